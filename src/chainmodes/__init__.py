@@ -1,0 +1,1 @@
+"""Fast clustering of categorical and mixed tables."""
