@@ -1,0 +1,90 @@
+"""Choosing a file's reader, and putting the file's name to whatever goes wrong in it."""
+
+import shutil
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import polars as pl
+
+from chainmodes._errors import InputError
+from chainmodes._files.batches import RawBatch
+from chainmodes._files.delimited import read_delimited
+from chainmodes._files.labelled import read_arff, read_spss, read_stata
+from chainmodes._files.options import ReadOptions
+from chainmodes._files.parquet import read_parquet
+from chainmodes._files.text import open_bytes
+from chainmodes._files.wording import first_line
+from chainmodes._files.workbook import read_workbook
+
+Reader = Callable[[Path, ReadOptions, float], Iterator[RawBatch]]
+
+_BY_SIGNATURE: dict[bytes, Reader] = {
+    b"PAR1\x15": read_parquet,
+    b"PK\x03\x04": read_workbook,
+    b"\xd0\xcf\x11\xe0": read_workbook,
+    b"$FL2": read_spss,
+    b"$FL3": read_spss,
+    b"<stata_dta>": read_stata,
+    b"@relation": read_arff,
+    b"@RELATION": read_arff,
+}
+_BY_SUFFIX: dict[str, Reader] = {
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
+    ".xlsx": read_workbook,
+    ".sav": read_spss,
+    ".dta": read_stata,
+    ".arff": read_arff,
+}
+
+
+def display_name(path: Path) -> str:
+    return "Standard input" if str(path) == "-" else str(path)
+
+
+def read_part(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
+    """Yield one file's rows, or nothing if it is empty."""
+    name = display_name(path)
+    try:
+        with _on_disk(path) as file:
+            yield from _choose_reader(file)(file, options, batch_cells)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error.__cause__
+    except UnicodeError as error:
+        raise InputError(f"{name}: {first_line(error)}. Name its encoding with --encoding.") from error
+    except (PermissionError, FileNotFoundError) as error:
+        raise InputError(f"{name}: {error.strerror}. Check that it is there and may be read.") from error
+    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(f"{name}: it is damaged ({first_line(error)}). Copy or export it again.") from error
+
+
+def _choose_reader(path: Path) -> Reader:
+    """Go by the first bytes, because names mislead, and by the suffix if those say nothing."""
+    with open_bytes(path) as stream:
+        start = stream.read(16)
+    for signature, reader in _BY_SIGNATURE.items():
+        if start.startswith(signature):
+            return reader
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return _BY_SUFFIX.get(suffix, read_delimited) if start else read_delimited
+
+
+@contextmanager
+def _on_disk(path: Path) -> Iterator[Path]:
+    """Readers look at a file more than once, so a pipe is first copied to a scratch file."""
+    is_standard_input = str(path) == "-"
+    if not is_standard_input and path.is_file():
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="chainmodes-") as folder:
+        copy = Path(folder, path.name)
+        with (
+            nullcontext(sys.stdin.buffer) if is_standard_input else path.open("rb") as pipe,
+            copy.open("wb") as file,
+        ):
+            shutil.copyfileobj(pipe, file)
+        yield copy

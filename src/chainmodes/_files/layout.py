@@ -1,0 +1,283 @@
+"""Where the table lies in a grid of text: titles above it, its header rows, notes below it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import polars as pl
+
+from chainmodes._errors import InputError
+from chainmodes._files.batches import check_width
+from chainmodes._files.numbers import is_placeholder
+from chainmodes._files.spellings import tidy
+from chainmodes._files.wording import counted, listed, quoted
+
+TOP_ROWS = 300
+BOTTOM_ROWS = 20
+
+_MOST_HEADER_ROWS = 3
+_FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
+_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|totale|totaal|итого|합계|총계|合計|合计|总计", re.I)
+
+
+class Row(NamedTuple):
+    number: int  # of the line or spreadsheet row, from 1
+    cells: Sequence[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell.strip()]
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    unnamed: frozenset[str]
+    start: int  # how many rows lie above the data
+    notes: tuple[str, ...]
+
+
+class _Votes(NamedTuple):
+    """How many of a row's cells resemble the column below them, and how many stand apart."""
+
+    alike: int
+    words_over_figures: int
+    strangers: int
+
+    @property
+    def apart(self) -> int:
+        return self.words_over_figures + self.strangers
+
+
+def find_layout(rows: Sequence[Row], header: int | None, unit: str) -> Layout:
+    """Find the header among a file's top rows, of which at least one is filled.
+
+    `unit` is what messages call a row: "line" or "row".
+    """
+    full = [row for row in rows if row.filled]
+    width = usual_width([row for row in full if row.number >= (header or 0)] or full)
+    check_width(width)
+    if header is None:
+        titles, headers = _guess_header(rows, full, width, unit)
+    else:
+        titles = [row for row in full if row.number < header]
+        headers = [row for row in full if row.number == header]
+        if header and not headers:
+            raise InputError(f"{unit} {header:,} holds no column names. Give --header another {unit}.")
+
+    above = titles + headers
+    body = full[len(above) :]
+    given = _header_texts(headers, body, width) if headers else [""] * width
+    check_width(len(given))
+    names = unique_names(given)
+    return Layout(
+        names,
+        unnamed=frozenset(name for name, text in zip(names, given, strict=True) if not text),
+        start=rows.index(above[-1]) + 1 if above else 0,
+        notes=_describe(titles, headers, given, unit),
+    )
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    """The commonest number of cells in a row, and the larger of two that tie."""
+    counts = Counter(len(row.cells) for row in rows)
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -> tuple[list[Row], list[Row]]:
+    """Return the title rows and the header rows."""
+    top = _skip_titles(rows, full, width)
+    votes = _vote(full[top], full[top + 1 :])
+    if votes.alike > votes.apart:
+        # With no header, the sparse rows that passed for titles may be data with blanks.
+        while top and len(full[top - 1].cells) == width and _vote(full[top - 1], full[top:]).alike:
+            top -= 1
+        return full[:top], []
+    if votes.alike > max(1, votes.apart / 2):
+        raise InputError(
+            f"{unit} {full[top].number} ({listed(full[top].filled)}) could be column names or data. "
+            f"Use --header {full[top].number} for names, or --header 0 for data."
+        )
+    end = top + 1
+    while end - top < _MOST_HEADER_ROWS and _continues_header(full[end - 1], full[end:]):
+        end += 1
+    return full[:top], full[top:end]
+
+
+def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
+    """Return the position in `full` of the first row that spans the table."""
+    used = sorted({i for row in full[len(full) // 2 :] for i, cell in enumerate(row.cells) if cell.strip()})
+    span = max(len(used), min(width, max(len(row.filled) for row in full)))
+    last_gap = max((row.number for row in rows[:BOTTOM_ROWS] if not row.filled), default=0)
+
+    def is_title(position: int, row: Row) -> bool:
+        n_filled = len(row.filled)
+        if len(row.cells) != width and position + 1 < len(full):
+            votes = _vote(full[position + 1], full[position + 2 :])
+            if votes.apart > 1 and not votes.alike:
+                return True
+        if n_filled >= span or (n_filled == span - 1 and not row.cells[0].strip()):
+            return False  # a data frame's index has no name
+        return n_filled <= (max(2, span / 2) if row.number < last_gap else min(2, span / 2))
+
+    return next((position for position, row in enumerate(full) if not is_title(position, row)), 0)
+
+
+def _vote(row: Row, below: Sequence[Row]) -> _Votes:
+    """Compare each cell with its column. Columns of free text have no say."""
+    # Files joined end to end repeat their header, which must not vouch for itself.
+    others = [
+        other.cells for other in below if other.cells != row.cells and len(other.cells) == len(row.cells)
+    ]
+    counts_up = _counts_up(row)
+    alike = words_over_figures = strangers = 0
+    for own, *column in zip(row.cells, *others, strict=True):
+        cell = own.strip().casefold()
+        if is_placeholder(cell):
+            continue
+        seen: Counter[str] = Counter()
+        for text, count in Counter(column).items():
+            if not is_placeholder(text.strip()):
+                seen[text.strip().casefold()] += count
+        figures = sum(count for text, count in seen.items() if _FIGURES.fullmatch(text))
+        if cell in seen:
+            alike += 1
+        elif figures > 0.9 * seen.total() and not _FIGURES.fullmatch(cell):
+            words_over_figures += 1
+        elif figures > 0.9 * seen.total() and not counts_up:
+            alike += 1
+        elif seen and sum(count == 1 for count in seen.values()) < 0.2 * seen.total():
+            strangers += 1  # values seen once estimate the chance that data brings a new one
+    return _Votes(alike, words_over_figures, strangers)
+
+
+def _counts_up(row: Row) -> bool:
+    """Whether the numbers in a row run like names: 0, 1, 2, 3 or 2022, 2023."""
+    numbers = [int(cell) for cell in row.filled if re.fullmatch(r"\d{1,4}", cell)]
+    enough = len(numbers) > 3 or (len(numbers) > 1 and numbers[0] > 1900)
+    return enough and all(after == before + 1 for before, after in pairwise(numbers))
+
+
+def _continues_header(header: Row, below: Sequence[Row]) -> bool:
+    """Whether the next row holds units, sub-questions or the names under a row of groups.
+
+    A wrong yes loses a row of data, so nothing in the row may resemble data, and two signs must agree.
+    """
+    if len(below) < 3:
+        return False
+    row = below[0]
+    votes = _vote(row, below[_MOST_HEADER_ROWS - 1 :])
+    has_gaps = len(row.filled) != len(header.filled)
+    return not votes.alike and (votes.apart > 1) + (votes.words_over_figures > 0) + has_gaps >= 2
+
+
+def _header_texts(headers: Sequence[Row], body: Sequence[Row], width: int) -> list[str]:
+    """Make one text per column, empty where the file gives no name."""
+    upper, *rest = ([" ".join(tidy(cell).split()) for cell in row.cells] for row in headers)
+    if rest:
+        upper = _combine(*(texts + [""] * (width - len(texts)) for texts in (upper, rest[0])))
+    while len(upper) > width and not upper[-1]:
+        upper.pop()
+    if len(upper) < width and not any("".join(row.cells[len(upper) :]).strip() for row in body):
+        return upper + [""] * (width - len(upper))
+    if len(upper) == width - 1 and len({row.cells[0] for row in body}) == len(body) > 2:
+        return ["", *upper]  # R writes row names, but no name for them
+    return upper
+
+
+def _combine(upper: list[str], lower: list[str]) -> list[str]:
+    """Name columns from two rows, in which an upper cell reaches over the empty ones after it."""
+    named = [text for text in lower if text]
+    covers_upper = all(below or not above for above, below in zip(upper, lower, strict=False))
+    if covers_upper and len(set(named)) == len(named) > len(set(filter(None, upper))):
+        return lower
+    names, group = [], ""
+    for above, below, following in zip(upper, lower, [*upper[1:], "end"], strict=False):
+        group = above or group
+        alone = above and following
+        names.append(above if alone or not below else f"{group}: {below}".removeprefix(": "))
+    return names
+
+
+def unique_names(texts: Sequence[str]) -> list[str]:
+    """Name blank columns by position, and number repeats without taking another column's name."""
+    reserved = set(texts)
+    names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for position, text in enumerate(texts, start=1):
+        name = stem = text or f"column_{position}"
+        while name in names or (name != text and name in reserved):
+            repeats[stem] += 1
+            name = f"{stem}_{repeats[stem] + 1}"
+        names[name] = None
+    return list(names)
+
+
+def _describe(titles: Sequence[Row], headers: Sequence[Row], given: list[str], unit: str) -> tuple[str, ...]:
+    notes = []
+    if titles:
+        notes.append(f"Skipped {counted(len(titles), unit)} above the table: {quoted(titles[0].filled[0])}.")
+    if not headers:
+        notes.append("There is no header, so columns are named column_1, column_2 and so on.")
+    elif len(headers) == 1:
+        notes.append(f"The header is {unit} {headers[0].number}.")
+    else:
+        notes.append(f"The header takes {unit}s {headers[0].number} to {headers[-1].number}.")
+    if repeated := [text for text, count in Counter(given).items() if text and count > 1]:
+        notes.append(f"Numbered the repeated column names {listed(repeated)}.")
+    return tuple(notes)
+
+
+def find_footer(bottom: Sequence[Row], width: int) -> tuple[int, tuple[str, ...]]:
+    """Return how many of the last rows are not data, and a note on each kind left out."""
+    end = _without_empty_end(bottom, len(bottom))
+    notes = []
+    remarks = end
+    while remarks and width > 2 and _is_remark(bottom[remarks - 1]):
+        remarks -= 1
+    gap = next((i for i in range(remarks, end) if not bottom[i].filled), None)
+    if remarks and gap is not None:
+        texts = [row.filled[0] for row in bottom[gap:end] if row.filled]
+        notes.append(f"Skipped the text below the table: {listed(texts)}.")
+        end = gap
+    if end > 2 and _is_total(bottom[end - 1], bottom[: end - 1]):
+        notes.append(f"Skipped the last row, {quoted(bottom[end - 1].filled[0])}, which holds totals.")
+        end = _without_empty_end(bottom, end - 1)
+    return len(bottom) - end, tuple(notes)
+
+
+def _without_empty_end(rows: Sequence[Row], end: int) -> int:
+    while end and rows[end - 1].filled in ([], ["```"], ["\x1a"]):
+        end -= 1
+    return end
+
+
+def _is_remark(row: Row) -> bool:
+    return len(row.filled) <= 1 and all(" " in text.strip() for text in row.filled)
+
+
+def _is_total(row: Row, above: Sequence[Row]) -> bool:
+    label, *rest = (cell.strip() for cell in row.filled)
+    return bool(
+        _TOTAL.fullmatch(label.rstrip(":"))
+        and rest
+        and all(_FIGURES.fullmatch(cell) or is_placeholder(cell) for cell in rest)
+        and not any(label in other.cells for other in above)
+    )
+
+
+def filled_rows(cells: pl.DataFrame) -> pl.Series:
+    """Mark the rows that hold anything but spaces."""
+    filled = pl.repeat(False, cells.height, eager=True)
+    for column in cells:
+        filled |= (column.cast(pl.String).str.strip_chars() != "").fill_null(False)
+        if filled.all():  # nearly always after the first column
+            break
+    return filled
+
+
+def empty_rows_note(n_rows: int) -> tuple[str, ...]:
+    return (f"Skipped {counted(n_rows, 'empty row')}.",) if n_rows else ()

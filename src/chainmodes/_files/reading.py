@@ -1,0 +1,143 @@
+"""From files to cleaned tables, whole or in batches."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from chainmodes._errors import InputError
+from chainmodes._files.batches import FileTable, RawBatch, join_batches
+from chainmodes._files.cleaning import HEAD_ROWS, Cleaner
+from chainmodes._files.formats import display_name, read_part
+from chainmodes._files.options import ReadOptions
+from chainmodes._files.parts import find_parts, folder_columns
+from chainmodes._files.wording import counted, listed
+
+_NO_OVERRIDES = ReadOptions()
+
+
+def read_table(
+    source: str | os.PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header: int | None = None,
+    na: str | Iterable[str | float] = (),
+    decimal: str | None = None,
+) -> pl.DataFrame:
+    """Read a table as people save it, and clean it for clustering.
+
+    Reads CSV and TSV (gzip too), Parquet, workbooks, ARFF, SPSS and Stata. Whatever is not given
+    is worked out from the file.
+
+    Parameters
+    ----------
+    source : str or path
+        A file, a folder or glob of parts, or "-" for standard input.
+    sheet : str or int, optional
+        The name of a workbook's sheet, or its position from 1.
+    encoding : str, optional
+        Any text encoding that Python knows.
+    delimiter : str, optional
+        One character, or "tab".
+    header : int, optional
+        The line or row that holds the column names, counted from 1. 0 means that there is none.
+    na : str or iterable, optional
+        Values that mean a blank, besides empty cells and "?".
+    decimal : {".", ","}, optional
+        The decimal mark.
+
+    Returns
+    -------
+    polars.DataFrame
+        Blanks are null, numbers are Int64 or Float64, and text is Categorical, or Enum where the
+        file declares an order.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, ambiguous or past a limit. The message names the place and the remedy.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("pets.csv").write_text("pet;kg\\ncat;4,5\\nCat;?\\ncat;3\\n")
+    >>> read_table("pets.csv").rows()
+    [('cat', 4.5), ('cat', None), ('cat', 3.0)]
+    """
+    markers = (na,) if isinstance(na, str | int | float) else na
+    options = ReadOptions(sheet, encoding, delimiter, header, tuple(map(str, markers)), decimal)
+    values = read_file(source, options).values
+    # Only columns in polars' shared dictionary can be compared with, or appended to, the user's others.
+    return values.with_columns(pl.selectors.categorical().cast(pl.Categorical))
+
+
+def read_file(source: str | os.PathLike[str], options: ReadOptions = _NO_OVERRIDES) -> FileTable:
+    """Read a whole table into memory."""
+    whole = join_batches(list(_raw_batches(find_parts(source), options, math.inf)))
+    return Cleaner([whole], options).clean(whole)
+
+
+def read_batches(
+    parts: Sequence[Path], options: ReadOptions = _NO_OVERRIDES, batch_cells: int = 8_000_000
+) -> Iterator[FileTable]:
+    """Read a table in order, in batches of about `batch_cells` cells, none of them empty.
+
+    Text and Parquet are streamed; a part in another format is one batch.
+    """
+    batches = _raw_batches(parts, options, batch_cells)
+    opening = _take_rows(batches, HEAD_ROWS)
+    cleaner = Cleaner(opening, options)
+    # No batch is bound to a name here, which would keep it in memory beside the next.
+    while opening:
+        yield cleaner.clean(opening.pop(0))
+    yield from map(cleaner.clean, batches)
+
+
+def _take_rows(batches: Iterator[RawBatch], n_rows: int) -> list[RawBatch]:
+    taken = []
+    while n_rows > 0 and (batch := next(batches, None)):
+        taken.append(batch)
+        n_rows -= batch.cells.height
+    return taken
+
+
+def _raw_batches(parts: Sequence[Path], options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
+    """Yield the rows of every part, with the columns in the first part's order."""
+    first: tuple[Path, list[str]] | None = None
+    opening_notes = (f"The table is in {counted(len(parts), 'part')}.",) if len(parts) > 1 else ()
+    for part, from_folders in zip(parts, folder_columns(parts), strict=True):
+        for batch in read_part(part, options, batch_cells):
+            if batch.cells.is_empty():
+                continue
+            if len(batch.unnamed) == batch.cells.width and len(parts) > 1:
+                options = replace(options, header=0)  # a later part may be too short to judge
+            cells = batch.cells.with_columns(
+                pl.lit(value, pl.String).alias(name)
+                for name, value in from_folders.items()
+                if name not in batch.cells
+            )
+            first = first or (part, cells.columns)
+            yield replace(batch, cells=_in_order(cells, part, *first), notes=opening_notes + batch.notes)
+    if first is None:
+        where = display_name(parts[0]) if len(parts) == 1 else f"The table in {counted(len(parts), 'part')}"
+        raise InputError(f"{where} has no rows of data. If its only row is data, use --header 0.")
+
+
+def _in_order(cells: pl.DataFrame, part: Path, first_part: Path, names: list[str]) -> pl.DataFrame:
+    if cells.columns == names:
+        return cells
+    absent, extra = set(names) - set(cells.columns), set(cells.columns) - set(names)
+    if absent or extra:
+        faults = [
+            f"{verb} {listed(sorted(which))}" for verb, which in (("lacks", absent), ("adds", extra)) if which
+        ]
+        raise InputError(
+            f"{part} does not have the columns of {first_part}: it {' and '.join(faults)}. "
+            "Move it away, or give a glob that leaves it out."
+        )
+    return cells[names]

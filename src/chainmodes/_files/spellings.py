@@ -1,0 +1,48 @@
+"""Which texts are one answer typed in several ways."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from chainmodes._errors import MAX_LEVELS
+
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | dict.fromkeys(map(ord, "\xa0\u202f"), " ")
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—−", "''\"\"---")
+_WORD = re.compile(r"[^\W\d_]{3}|^(?:no|ok|ja|s[iíì]|да)\.?$")
+_GENOTYPE = re.compile(r"(?:([a-z])\1[ /]?)+")
+
+
+def tidy(text: str) -> str:
+    """Remove what nobody can see: stray spaces, and accents stored apart from their letters."""
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE).strip())
+
+
+def _key(text: str) -> str:
+    """What all spellings of an answer share. Case is ignored in words, but kept in codes."""
+    plain = " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION).split())
+    folded = plain.casefold()
+    return folded.removesuffix(".") if _WORD.search(folded) and not _GENOTYPE.fullmatch(folded) else plain
+
+
+class Spellings:
+    """One column's answers. The first spelling met stands for the rest, whatever the batch."""
+
+    def __init__(self, preferred: Iterable[str]) -> None:
+        self._chosen: dict[str, str] = {}
+        self._by_case: dict[str, str] = {}
+        self.merged: dict[str, str] = {}
+        self.kept_apart: tuple[str, str] | None = None
+        for text in preferred:
+            self.standard(text)
+
+    def standard(self, text: str) -> str:
+        key = _key(text)
+        if key not in self._chosen and len(self._chosen) < MAX_LEVELS:
+            self._chosen[key] = text
+            twin = self._by_case.setdefault(key.casefold(), text)
+            if twin != text and not self.kept_apart:
+                self.kept_apart = (twin, text)
+        chosen = self._chosen.get(key, text)
+        if chosen != text:
+            self.merged[text] = chosen
+        return chosen
