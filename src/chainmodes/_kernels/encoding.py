@@ -1,0 +1,47 @@
+"""Kernels that turn a user's columns into level codes."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .jit import kernel
+
+_FEW = 12
+_TILE = 4096
+
+
+@kernel
+def transpose(matrix: NDArray, start: int, stop: int, out: NDArray) -> None:
+    """Copy rows `start:stop` of `matrix` into columns of `out`, a cache-sized tile at a time."""
+    for first in range(start, stop, 512):
+        last = min(first + 512, stop)
+        tile = matrix[first:last]
+        for j in range(matrix.shape[1]):
+            column = out[j, first:last]
+            for i in range(last - first):
+                column[i] = tile[i, j]
+
+
+@kernel
+def tally(indices: NDArray, n_slots: int) -> NDArray[np.int64]:
+    """Count each value of `indices`, which are unsigned and below `n_slots`."""
+    counts = np.zeros(n_slots, np.int64)
+    if n_slots > _FEW:
+        for index in indices:
+            counts[index] += 1
+        return counts
+    # With few values, one SIMD comparison per value beats one scalar increment per row.
+    for first in range(0, len(indices), _TILE):
+        tile = indices[first : first + _TILE]
+        for slot in range(n_slots):
+            value, count = np.uint8(slot), np.uint16(0)
+            for i in range(len(tile)):
+                count = np.uint16(count + (tile[i] == value))
+            counts[slot] += count
+    return counts
+
+
+@kernel
+def recode(indices: NDArray, lookup: NDArray, out: NDArray) -> None:
+    """Set `out = lookup[indices]`, without NumPy's copy of the indices in 64 bits."""
+    for i in range(len(indices)):
+        out[i] = lookup[indices[i]]

@@ -1,0 +1,123 @@
+"""Distances from rows to prototypes: weighted mismatches, Jaccard, and squared differences.
+
+Distances accumulate in the type of `Metric.match`. When that is `uint8`, as for k-modes on up to 127
+columns, one AVX2 instruction handles 32 rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .jit import kernel
+
+PRESENT = 2  # the code of an asymmetric column's "yes"; 1 is "no" and 0 is blank
+_TILE = 1024
+
+
+class Metric(NamedTuple):
+    """The weight of each column in each part of the distance; zero where it takes no part."""
+
+    match: NDArray
+    jaccard: NDArray[np.float32]
+    square: NDArray[np.float32]
+
+
+@kernel
+def _all_mismatched(codes: NDArray, first: int, match: NDArray, out: NDArray) -> None:
+    """The distance of rows that match nothing. A blank cell costs nothing."""
+    for i in range(len(out)):
+        out[i] = 0
+    for j in range(len(codes)):
+        column, weight = codes[j, first:], match[j]
+        for i in range(len(out)):
+            out[i] += weight * (column[i] != 0)
+
+
+@kernel
+def _subtract_matches(codes: NDArray, first: int, mode: NDArray, match: NDArray, out: NDArray) -> None:
+    # Four columns share each load and store of `out`. A blank in the mode matches nothing.
+    n_grouped = len(codes) // 4 * 4
+    for j in range(0, n_grouped, 4):
+        x0, x1, x2, x3 = codes[j, first:], codes[j + 1, first:], codes[j + 2, first:], codes[j + 3, first:]
+        m0, m1, m2, m3 = mode[j], mode[j + 1], mode[j + 2], mode[j + 3]
+        w0, w1, w2, w3 = match[j], match[j + 1], match[j + 2], match[j + 3]
+        w0, w1, w2, w3 = w0 * (m0 != 0), w1 * (m1 != 0), w2 * (m2 != 0), w3 * (m3 != 0)
+        for i in range(len(out)):
+            out[i] -= w0 * (x0[i] == m0) + w1 * (x1[i] == m1) + w2 * (x2[i] == m2) + w3 * (x3[i] == m3)
+    for j in range(n_grouped, len(codes)):
+        x0, m0 = codes[j, first:], mode[j]
+        w0 = match[j] * (m0 != 0)
+        for i in range(len(out)):
+            out[i] -= w0 * (x0[i] == m0)
+
+
+@kernel
+def _add_jaccard(codes: NDArray, first: int, mode: NDArray, jaccard: NDArray, out: NDArray) -> None:
+    """Add the Jaccard distance over the asymmetric columns, times their total weight."""
+    either, both = np.zeros(len(out), np.float32), np.zeros(len(out), np.float32)
+    total = np.float32(0)
+    for j in range(len(codes)):
+        column, weight, in_mode = codes[j, first:], jaccard[j], mode[j] == PRESENT
+        total += weight
+        for i in range(len(out) if weight else 0):
+            either[i] += weight * ((column[i] == PRESENT) | (in_mode & (column[i] != 0)))
+            both[i] += weight * ((column[i] == PRESENT) & in_mode)
+    for i in range(len(out)):
+        if either[i] > 0:
+            out[i] += total * (1 - both[i] / either[i])
+
+
+@kernel
+def _add_squares(numbers: NDArray, first: int, mean: NDArray, square: NDArray, out: NDArray) -> None:
+    for j in range(len(numbers)):
+        column, centre, weight = numbers[j, first:], mean[j], square[j]
+        for i in range(len(out)):
+            gap = column[i] - centre
+            out[i] += weight * gap * gap if gap == gap else np.float32(0)
+
+
+@kernel
+def match_rows(
+    codes: NDArray,
+    numbers: NDArray[np.float32],
+    modes: NDArray,
+    means: NDArray[np.float32],
+    metric: Metric,
+    labels: NDArray[np.int32],
+    distances: NDArray,
+) -> None:
+    """Fill `labels` with each row's nearest prototype; ties go to the first.
+
+    `distances` is an output too. With one line it receives the nearest prototype's distance, and with a
+    line per prototype, all of them.
+    """
+    has_jaccard = False
+    for weight in metric.jaccard:
+        has_jaccard |= weight > 0
+    scratch = np.empty((3, _TILE), metric.match.dtype)
+    for first in range(0, len(labels), _TILE):
+        nearest = labels[first : first + _TILE]
+        n = len(nearest)
+        worst, here, best = scratch[0, :n], scratch[1, :n], scratch[2, :n]
+        _all_mismatched(codes, first, metric.match, worst)
+        for cluster in range(len(modes)):
+            for i in range(n):
+                here[i] = worst[i]
+            _subtract_matches(codes, first, modes[cluster], metric.match, here)
+            _add_squares(numbers, first, means[cluster], metric.square, here)
+            if has_jaccard:
+                _add_jaccard(codes, first, modes[cluster], metric.jaccard, here)
+            # Arithmetic in place of `if`, which would become a slow masked store.
+            for i in range(n):
+                closer = (here[i] < best[i]) | (cluster == 0)
+                nearest[i] += (np.int32(cluster) - nearest[i]) * closer
+                best[i] = here[i] if cluster == 0 else min(here[i], best[i])
+            if len(distances) > 1:
+                out = distances[cluster, first:]
+                for i in range(n):
+                    out[i] = here[i]
+        if len(distances) == 1:
+            out = distances[0, first:]
+            for i in range(n):
+                out[i] = best[i]
