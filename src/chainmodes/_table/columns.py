@@ -1,0 +1,106 @@
+"""A fitted column: its kind, and how its values become codes or numbers and back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import InputError
+from .levels import Key, Level, key_of, loosely
+
+Name = str | int
+
+
+class Kind(StrEnum):
+    """How a column's values are compared (Oh, 2006, section II.2)."""
+
+    NOMINAL = "nominal"
+    ASYMMETRIC = "asymmetric"
+    ORDINAL = "ordinal"
+    INTERVAL = "interval"
+    RATIO = "ratio"
+    IGNORED = "ignored"
+
+    @property
+    def is_categorical(self) -> bool:
+        return self in (Kind.NOMINAL, Kind.ASYMMETRIC, Kind.ORDINAL)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self in (Kind.INTERVAL, Kind.RATIO)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: Name
+    kind: Kind
+    levels: tuple[Level, ...] = ()
+    """The value of each code from 1 up; `None` where blanks are a level. Asymmetric: (absent, present)."""
+    origin: float = 0.0
+    unit: float = 1.0
+    """Numbers are held as (x - origin) / unit, within [-1, 1] on the fitted rows whatever their units."""
+    floor: float = 1.0
+    """A ratio column takes the logarithm of max(x, floor) first, so that zero has one."""
+    reason: str = ""
+    """Why an ignored column is left out."""
+
+    @cached_property
+    def _codes(self) -> dict[Key | None, int]:
+        return {key_of(level): code for code, level in enumerate(self.levels, 1)}
+
+    @cached_property
+    def _loose_codes(self) -> dict[Key, int]:
+        codes: dict[Key, int] = {}
+        for key, code in self._codes.items():
+            if key is not None:
+                codes[loosely(key)] = 0 if loosely(key) in codes else code
+        return codes
+
+    def code_of(self, value: Level) -> int:
+        """The value's code, or 0. Next month's `YES` is the fitted `Yes`, unless that is ambiguous."""
+        key = key_of(value)
+        code = self._codes.get(key, 0)
+        return code if code or key is None else self._loose_codes.get(loosely(key), 0)
+
+    def encode_numbers(self, values: NDArray) -> NDArray[np.float32]:
+        values = values.astype(np.float64, copy=False)
+        if np.isinf(values).any():
+            raise InputError(f"Column {self.name!r} holds infinity. Replace it with a number or a blank.")
+        if self.kind is Kind.RATIO:
+            if (values < 0).any():
+                raise InputError(
+                    f"Column {self.name!r} holds {np.nanmin(values):g}, but a ratio column cannot be "
+                    "negative. Make it an interval column."
+                )
+            values = np.log(np.maximum(values, self.floor))
+        scaled = values - self.origin
+        scaled /= self.unit
+        # The bound keeps squares finite in single precision; adding zero turns -0.0 into 0.0 for hashing.
+        return np.clip(scaled, -1e12, 1e12, out=scaled).astype(np.float32) + np.float32(0)
+
+    def decode_numbers(self, numbers: NDArray) -> NDArray[np.float64]:
+        """Original units, without the digits that single precision made up."""
+        offsets = np.array([float(f"{x:.7g}") for x in (numbers.astype(float) * self.unit).tolist()])
+        values = offsets + self.origin
+        return np.exp(values) if self.kind is Kind.RATIO else values
+
+    def decode_codes(self, codes: Sequence[int] | NDArray[np.integer]) -> list[Level]:
+        return [self.levels[code - 1] if code else None for code in np.asarray(codes).tolist()]
+
+
+def find_column(wanted: Name, names: Sequence[Name]) -> Name:
+    """The name that `wanted` means: a name if there is one, or else a position."""
+    if wanted in names:
+        return names[list(names).index(wanted)]
+    if isinstance(wanted, int | np.integer) and -len(names) <= wanted < len(names):
+        return names[wanted]
+    raise InputError(f"There is no column {wanted!r}. The columns are {listed(names)}.")
+
+
+def listed(values: Sequence[object], most: int = 12) -> str:
+    """Values for a message, shortened when they are many."""
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(repr(value) for value in values[:most]) + more

@@ -1,0 +1,223 @@
+"""Frames and arrays in and out, each by its own library's fastest route."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+from itertools import count, pairwise
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engines import SERIAL, Threads
+from .._errors import MAX_COLUMNS, InputError
+from .._kernels.encoding import transpose
+from .columns import Kind, Name
+from .levels import plain
+from .raw import Categories, Numbers, RawColumn, RawTable, Unread, frozen, of_numbers
+
+KindsOf = Callable[[Sequence[Name]], Mapping[Name, Kind]]
+
+
+def read_frame(data: Any, kinds_of: KindsOf = lambda names: {}, threads: Threads = SERIAL) -> RawTable:
+    """Read a pandas, polars or pyarrow frame, a 2-D array, or a list of rows.
+
+    `kinds_of` gives the kinds already settled for some of the column names: an ignored column is not
+    read at all, and dates are read only when they have a kind.
+    """
+    try:
+        frame = nw.from_native(data, eager_only=True, pass_through=True)
+    except nw.exceptions.DuplicateError as error:
+        raise InputError(f"Column names must be distinct. Rename the repeats: {error}") from None
+    if not isinstance(frame, nw.DataFrame):
+        return _read_matrix(_as_matrix(data), kinds_of, threads)
+
+    _check_width(*frame.shape)
+    kinds, names = kinds_of(frame.columns), frame.columns
+    series = [frame.get_column(name) for name in names]
+    columns = threads.for_work(len(frame) * len(names)).run(
+        lambda column: _read_series(column, kinds.get(column.name)), series
+    )
+    named = {_plain_name(name): column for name, column in zip(names, columns, strict=True)}
+    return RawTable(named, len(frame), library=str(frame.implementation.value))
+
+
+def write_frame(columns: Mapping[Name, Sequence[Any]], library: str) -> Any:
+    """A frame of the named library, or an array for "numpy"; polars stands in for an absent library."""
+    if library == "numpy":
+        cells = np.array(list(columns.values()), object).T
+        if all(isinstance(cell, int | float) for cell in cells.flat):
+            return np.array(cells.tolist())
+        return cells
+    if library == "pandas" and find_spec("pandas"):
+        import pandas as pd
+
+        return pd.DataFrame(dict(columns))
+    typed = {str(name): _of_one_type(values) for name, values in columns.items()}
+    backend: Any = "pyarrow" if library == "pyarrow" and find_spec("pyarrow") else "polars"
+    return nw.from_dict(typed, backend=backend).to_native()
+
+
+def _of_one_type(values: Sequence[Any]) -> list[Any]:
+    types = {type(value) for value in values if value is not None}
+    convert = float if types == {int, float} else str
+    return [value if len(types) < 2 or value is None else convert(value) for value in values]
+
+
+def _plain_name(name: Any) -> Name:
+    return name if isinstance(name, str) else int(name) if isinstance(name, int | np.integer) else str(name)
+
+
+def _check_width(n_rows: int, n_columns: int) -> None:
+    if n_columns == 0:
+        raise InputError(
+            f"The table has 0 feature(s) (shape=({n_rows}, 0)) while a minimum of 1 is required."
+        )
+    if n_columns > MAX_COLUMNS:
+        raise InputError(f"The table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}. Keep fewer.")
+
+
+def _read_series(series: nw.Series, kind: Kind | None) -> RawColumn:
+    dtype, native = series.dtype, series.to_native()
+    if kind is Kind.IGNORED:
+        return Unread("as asked")
+    if dtype.is_nested():
+        return Unread("holds lists or records")
+    if dtype.is_temporal():
+        if kind is None:
+            return Unread("holds dates or times")
+        if kind.is_numeric and dtype in (nw.Date, nw.Datetime):
+            return _read_series(series.dt.timestamp("ms"), kind)
+        if kind.is_numeric and dtype == nw.Duration:
+            return _read_series(series.dt.total_milliseconds(), kind)
+        return _read_objects(np.array(series.to_list(), object))
+    if dtype.is_numeric() or dtype == nw.Boolean:
+        has_blanks = not dtype.is_float() and series.null_count() > 0
+        if dtype == nw.Boolean and has_blanks:
+            return _read_objects(np.array(series.to_list(), object))
+        if has_blanks or dtype.is_decimal():
+            series = series.cast(nw.Float64)
+        return _read_array(series.to_numpy())
+    if dtype == nw.Object and series.implementation.is_polars():
+        return _read_objects(series.to_numpy())
+    encode = {"polars": _encode_polars, "pyarrow": _encode_arrow}.get(series.implementation.value)
+    return (encode or _encode_pandas)(native)
+
+
+def _from_dictionary(indices: NDArray, values_at: Callable[[NDArray], list], order: Any = None) -> Categories:
+    """Wrap codes in which -1 is a blank."""
+
+    def look_up(slots: NDArray) -> list:
+        known = slots[slots >= 0]
+        return [None] * (len(slots) - len(known)) + values_at(known)
+
+    column = Categories.of(indices, look_up)
+    return column if order is None else replace(column, order=[plain(level) for level in order])
+
+
+def _encode_pandas(series: Any) -> RawColumn:
+    if series.dtype == "category":
+        levels = series.cat.categories
+        order = levels.tolist() if series.cat.ordered else None
+        return _from_dictionary(series.array.codes, lambda slots: levels[slots].tolist(), order)
+    if series.dtype == object and (numbers := _as_numbers(series.to_numpy())) is not None:
+        return numbers
+    try:
+        indices, values = series.array.factorize()
+    except TypeError:  # a cell that cannot be hashed
+        return Unread("holds lists or records")
+    return _from_dictionary(indices, lambda slots: values.take(slots).tolist())
+
+
+def _encode_polars(series: Any) -> RawColumn:
+    pl = sys.modules["polars"]
+    if series.dtype not in (pl.Enum, pl.Categorical):
+        series = series.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
+    indices = series.to_physical()
+    if indices.has_nulls():
+        indices = indices.cast(pl.Int32).fill_null(-1)
+    dictionary = series.dtype.categories
+    if series.dtype == pl.Enum:
+        return _from_dictionary(indices.to_numpy(), lambda at: dictionary.gather(at).to_list(), dictionary)
+    return _from_dictionary(indices.to_numpy(), lambda at: [dictionary[slot] for slot in at.tolist()])
+
+
+def _encode_arrow(chunks: Any) -> RawColumn:
+    array = chunks.dictionary_encode().combine_chunks()
+    indices = array.indices.cast("int32").fill_null(-1) if array.null_count else array.indices
+    order = array.dictionary.to_pylist() if array.type.ordered else None
+    return _from_dictionary(indices.to_numpy(), lambda at: array.dictionary.take(at).to_pylist(), order)
+
+
+def _as_matrix(data: Any) -> NDArray:
+    if hasattr(data, "toarray"):
+        raise InputError("Sparse matrices are not supported. Pass the original columns, or X.toarray().")
+    # Left to itself, NumPy would turn the numbers in a list of mixed rows into text.
+    matrix = np.array(data, object) if isinstance(data, list | tuple) else np.asarray(data)
+    if np.ma.is_masked(data):
+        matrix = np.array(data.tolist(), object)  # masked cells become None
+    if matrix.dtype.names and matrix.ndim == 1:
+        matrix = np.array(matrix.tolist(), object)
+    if matrix.ndim != 2:
+        raise InputError(
+            f"Expected a table whose rows all have the same length, but got {matrix.ndim} dimension(s). "
+            "Reshape your data: [[a], [b]] is one column, and [[a, b]] is one row."
+        )
+    if matrix.dtype.kind == "c":
+        raise InputError("Complex data not supported. Pass the real and imaginary parts as two columns.")
+    return matrix
+
+
+def _read_matrix(matrix: NDArray, kinds_of: KindsOf, threads: Threads) -> RawTable:
+    _check_width(*matrix.shape)
+    threads = threads.for_work(matrix.size)
+    kinds, columns = kinds_of(range(matrix.shape[1])), _transposed(matrix, threads)
+
+    def read(j: int) -> RawColumn:
+        return Unread("as asked") if kinds.get(j) is Kind.IGNORED else _read_array(columns[j])
+
+    return RawTable(dict(enumerate(threads.run(read, range(len(columns))))), len(matrix))
+
+
+def _transposed(matrix: NDArray, threads: Threads) -> NDArray:
+    """The columns of a matrix. Reading them one by one would drag every row through the cache each time."""
+    kind, is_large = matrix.dtype.kind, matrix.size > 100_000
+    if not (is_large and kind in "iuf" and matrix.flags.c_contiguous and matrix.dtype.isnative):
+        return matrix.T
+    if matrix.dtype == np.float16:
+        return matrix.T
+    fits_bytes = matrix.dtype == np.uint8 or (kind != "f" and np.bitwise_or.reduce(matrix, None) >> 8 == 0)
+    out = np.empty(matrix.shape[::-1], np.uint8 if fits_bytes else matrix.dtype)
+    bounds = np.linspace(0, len(matrix), 2 * threads.count + 1).astype(int).tolist()
+    threads.run(lambda span: transpose(frozen(matrix), *span, out), pairwise(bounds))
+    return out
+
+
+def _read_array(values: NDArray) -> RawColumn:
+    if values.dtype.kind in "biuf":
+        return of_numbers(values)
+    if values.dtype.kind in "mM":
+        return Unread("holds dates or times")
+    return _as_numbers(values) or _read_objects(values)
+
+
+def _as_numbers(values: NDArray) -> Categories | Numbers | None:
+    """An object array of measurements as numbers, which spares it a dictionary as long as itself."""
+    if values.dtype != object or not len(values) or not isinstance(values[0], float):
+        return None
+    cells = values.tolist()
+    if not set(map(type, cells)) <= {float, int, np.float64, type(None)}:
+        return None
+    return of_numbers(np.array(cells, np.float64))
+
+
+def _read_objects(values: NDArray) -> RawColumn:
+    slot_of: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        indices = np.fromiter(map(slot_of.__getitem__, values.tolist()), np.int64, len(values))
+    except TypeError:
+        return Unread("holds lists or records")
+    return Categories.of(indices, lambda slots: slot_of)

@@ -1,0 +1,255 @@
+"""Deciding each column's kind and levels, from what it holds and what the user said."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .._errors import MAX_LEVELS, InputError
+from .columns import Column, Kind, Name, find_column, listed
+from .levels import Key, as_number, canonical_order, key_of, loosely, plain
+from .profile import Profile, Profiles
+from .schema import Schema
+
+FEW_VALUES = 12  # enough for a 0-10 scale or for months
+_ENOUGH_ROWS = 20  # among fewer rows, distinct values are no sign of an identifier
+_NEARLY_ALL = 0.9
+_ABSENT = {0, "false", "f", "no", "n", "absent", "none", "negative", "neg", "-"}
+_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|uuid|key|index)($|[\W_]))|[a-z](ID|Id)$|^Unnamed: 0$")
+_DATE = re.compile(
+    r"(\d{4}([-/.]) ?\d\d?\2 ?\d\d?\.?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\3(\d\d|\d{4}))([ T,].*)?"
+)
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    """What the user said about columns, each given by name or by position."""
+
+    kinds: Mapping[Name, Any] = field(default_factory=dict)
+    """A kind, or the levels of an ordinal column from the lowest up."""
+    categorical: Iterable[Name] | None = None
+    """If given, these columns are categories and every other column of numbers is numeric."""
+    missing: str = "skip"
+    all_categorical: bool = False
+
+    def __post_init__(self) -> None:
+        if self.missing not in ("skip", "level"):
+            raise InputError(f"missing must be 'skip' or 'level'; got {self.missing!r}.")
+        if not isinstance(self.kinds, Mapping):
+            raise InputError(f"kinds must map columns to kinds, like {{'age': 'ratio'}}; got {self.kinds!r}.")
+
+    def kinds_of(self, names: Sequence[Name]) -> dict[Name, Kind]:
+        """The kinds that the user settled among `names`."""
+        kinds = dict.fromkeys(self._listed_categorical(names), Kind.NOMINAL)
+        for wanted, given in self.kinds.items():
+            kinds[find_column(wanted, names)] = _parse_kind(wanted, given)
+        return kinds
+
+    def _listed_categorical(self, names: Sequence[Name]) -> list[Name]:
+        given = self.categorical
+        wanted = [] if given is None else [given] if isinstance(given, str | int) else list(given)
+        if len(wanted) == len(names) and all(isinstance(flag, bool | np.bool_) for flag in wanted):
+            return [name for name, flag in zip(names, wanted, strict=True) if flag]
+        return [find_column(column, names) for column in wanted]
+
+
+def _parse_kind(name: Name, given: Any) -> Kind:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return Kind.ORDINAL
+    try:
+        return Kind(given)
+    except ValueError:
+        raise InputError(
+            f"Column {name!r} is given the kind {given!r}. "
+            f"Use one of {listed([str(kind) for kind in Kind])}, or a list of levels in order."
+        ) from None
+
+
+def infer_schema(profiles: Profiles, options: ColumnOptions) -> Schema:
+    if profiles.n_rows == 0:
+        raise InputError("The table has no rows (n_samples=0).")
+    if profiles.n_weighted_rows == 0:
+        raise InputError("Every row weight is zero. Give at least one row a positive weight.")
+    names = list(profiles.columns)
+    kinds = options.kinds_of(names)
+    orders = {
+        find_column(wanted, names): [plain(level) for level in given]
+        for wanted, given in options.kinds.items()
+        if not isinstance(given, str)
+    }
+    reasons = {name: _reason_to_leave_out(name, p, name in kinds) for name, p in profiles.columns.items()}
+    if all(reasons.values()):  # a table of nothing but running numbers is meant to be clustered
+        reasons |= {name: "" for name, p in profiles.columns.items() if p.text is None and p.n_filled}
+    if all(reasons.values()):
+        found = "; ".join(f"{name!r} {reason}" for name, reason in list(reasons.items())[:8])
+        raise InputError(f"No column is left to cluster: {found}. Give a column a kind to use it.")
+
+    columns = []
+    for name, profile in profiles.columns.items():
+        if reasons[name]:
+            columns.append(Column(name, Kind.IGNORED, reason=reasons[name]))
+            continue
+        kind = kinds.get(name) or _guess_kind(name, profile, options)
+        if kind.is_numeric and not options.all_categorical:
+            columns.append(_numeric_column(name, kind, profile))
+        else:
+            profile = replace(profile, order=orders[name]) if name in orders else profile
+            kind = kind if kind.is_categorical else Kind.NOMINAL
+            columns.append(_categorical_column(name, kind, profile, options.missing == "level"))
+    return Schema(tuple(columns), profiles.library)
+
+
+def _reason_to_leave_out(name: Name, profile: Profile, has_kind: bool) -> str:
+    if profile.unread:
+        return profile.unread
+    if profile.n_filled == 0:
+        return "is blank"
+    if has_kind or profile.order:
+        return ""
+    if profile.text is None:
+        return "looks like an identifier" if _is_numeric_identifier(name, profile) else ""
+    if profile.weights is None:
+        if profile.n_filled <= MAX_LEVELS:
+            raise _stray_text(name, profile.text)
+        return f"has more than {MAX_LEVELS:,} values"
+    texts = [str(key) for key in profile.weights if key is not None]
+    if _DATE.fullmatch(str(profile.text)) and _nearly_all(_DATE.fullmatch(text) for text in texts):
+        return "holds dates or times"
+    distinct_share = len(texts) / profile.n_filled
+    if looks_continuous(profile) or distinct_share < 0.5:
+        return ""
+    if len(texts) >= _ENOUGH_ROWS // 2 and sum(text.count(" ") for text in texts) >= 3 * len(texts):
+        return "looks like free text"
+    is_unique = distinct_share >= _NEARLY_ALL and profile.n_filled >= _ENOUGH_ROWS
+    is_named = distinct_share == 1 and _IDENTIFIER_NAME.search(str(name))
+    return "looks like an identifier" if is_unique or is_named else ""
+
+
+def _nearly_all(tests: Iterable[object]) -> bool:
+    return bool(np.mean([bool(test) for test in tests]) >= _NEARLY_ALL)
+
+
+def _is_numeric_identifier(name: Name, profile: Profile) -> bool:
+    """Whole numbers that hardly repeat, and are named, counted off or issued as identifiers are."""
+    if profile.span is None and len(profile.spellings) < _NEARLY_ALL * profile.n_filled:
+        return False
+    span = profile.numbers()
+    if span.sketch is None or span.low < 0:
+        return False
+    distinct = np.unique(span.sketch)
+    if len(distinct) < _NEARLY_ALL * len(span.sketch):
+        return False
+    if _IDENTIFIER_NAME.search(str(name)):
+        return True
+    if profile.n_filled < _ENOUGH_ROWS:
+        return False
+    if len(distinct) == len(span.sketch) and span.high - span.low < profile.n_filled / _NEARLY_ALL:
+        return True
+    # Serial numbers are long, not round, and mostly start alike; amounts of that size spread more widely.
+    long = distinct[(distinct >= 1e6) & (distinct % 10 != 0)]
+    magnitudes = 10 ** np.floor(np.log10(long))
+    _, alike = np.unique(long // magnitudes * magnitudes, return_counts=True)
+    return bool(alike.max(initial=0) > 0.55 * len(distinct))
+
+
+def looks_continuous(profile: Profile) -> bool:
+    """Whether the levels are measurements, with at most a few words among them."""
+    if profile.text is None:
+        return not _is_few_whole_numbers(profile)
+    keys = [key for key in profile.spellings if key is not None]
+    n_words = 0
+    for key in keys:
+        n_words += as_number(key) is None
+        if n_words > 3:
+            return False
+    return len(keys) > 30
+
+
+def _is_few_whole_numbers(profile: Profile) -> bool:
+    keys = [key for key in profile.spellings if key is not None]
+    if profile.weights is None or len(keys) > FEW_VALUES:
+        return False
+    numbers = [float(key) for key in keys]
+    if not all(number.is_integer() for number in numbers):
+        return False
+    if max(numbers) - min(numbers) < FEW_VALUES:
+        return True
+    # Values far apart are codes if they repeat a good deal, unless they are round amounts.
+    return profile.n_filled >= 3 * len(numbers) and any(number % 1000 for number in numbers)
+
+
+def _guess_kind(name: Name, profile: Profile, options: ColumnOptions) -> Kind:
+    if profile.order:
+        return Kind.ORDINAL
+    if options.all_categorical:
+        return Kind.NOMINAL
+    if profile.text is None and options.categorical is not None:
+        return Kind.INTERVAL
+    return Kind.INTERVAL if looks_continuous(profile) else Kind.NOMINAL
+
+
+def _stray_text(name: Name, text: Key) -> InputError:
+    return InputError(
+        f"Column {name!r} holds numbers, but also {text!r}. Make that a blank or a number (in a file, "
+        f"with --na), or make the column nominal or ignored."
+    )
+
+
+def _numeric_column(name: Name, kind: Kind, profile: Profile) -> Column:
+    if profile.text in ("inf", "-inf"):
+        raise InputError(f"Column {name!r} holds infinity. Replace it with a number or a blank.")
+    if profile.text is not None:
+        raise _stray_text(name, profile.text)
+    span = profile.numbers()
+    low, high, floor = span.low, span.high, 1.0
+    if kind is Kind.RATIO:
+        floor = span.least_positive / 2 if math.isfinite(span.least_positive) else 1.0
+        low, high = math.log(max(low, floor)), math.log(max(high, floor))
+    # The point nearest zero leaves single precision the most digits, for years as for balances.
+    origin = low if kind is Kind.RATIO else min(max(0.0, low), high)
+    return Column(name, kind, origin=origin, unit=max(high - origin, origin - low) or 1.0, floor=floor)
+
+
+def _categorical_column(name: Name, kind: Kind, profile: Profile, blank_is_level: bool) -> Column:
+    if profile.weights is None:
+        raise InputError(
+            f"Column {name!r} has too many values to be categories; the limit is {MAX_LEVELS:,}. "
+            "Ignore it, or treat it as a number with a method for mixed tables."
+        )
+    keys = sorted((key for key in profile.weights if key is not None), key=canonical_order)
+    if kind is Kind.ASYMMETRIC:
+        return _asymmetric_column(name, keys, profile)
+    levels = [profile.spellings[key] for key in keys]
+    if kind is Kind.ORDINAL and profile.order:
+        ordered = Column(name, kind, tuple(profile.order))
+        if len({key_of(level) for level in profile.order} - {None}) < len(profile.order):
+            raise InputError(f"The order of column {name!r} repeats a level or has a blank.")
+        if strays := [level for level in levels if not ordered.code_of(level)]:
+            raise InputError(f"Column {name!r} holds {listed(strays)}, which its order lacks. Add it there.")
+        levels = list(profile.order)
+    elif kind is Kind.ORDINAL and profile.text is None:
+        levels.sort(key=lambda level: float(level or 0))
+    elif kind is Kind.ORDINAL and len(levels) > 2:
+        raise InputError(
+            f"Column {name!r} is ordinal, but the order of {listed(levels)} is unknown. "
+            "Give its levels from the lowest up."
+        )
+    if blank_is_level and None in profile.weights:
+        levels.append(None)
+    return Column(name, kind, tuple(levels))
+
+
+def _asymmetric_column(name: Name, keys: list[Key], profile: Profile) -> Column:
+    """Absence is the level that says no; failing that, a blank beside a lone level, or the commoner one."""
+    if len(keys) > 2:
+        raise InputError(
+            f"Column {name!r} is asymmetric, but has more than two values: {listed(keys)}. Make it nominal."
+        )
+    weights = profile.weights or {}
+    keys.sort(key=lambda key: (loosely(key) not in _ABSENT, -weights[key]))
+    levels = tuple(profile.spellings[key] for key in keys)
+    is_tick_box = len(keys) == 1 and loosely(keys[0]) not in _ABSENT
+    return Column(name, Kind.ASYMMETRIC, (None, *levels) if is_tick_box else levels)

@@ -1,0 +1,151 @@
+"""Columns as they came, in a form that is the same for every frame library."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._errors import InputError
+from .._kernels.encoding import tally
+from .columns import Name
+from .levels import Level, plain
+from .rows import code_dtype
+
+_NARROW_SPAN = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """A dictionary-encoded column: a row whose index is `slots[v]` holds `values[v]`."""
+
+    indices: NDArray[np.integer]
+    slots: NDArray[np.intp]
+    values: list[Level]
+    counts: NDArray[np.int64]
+    order: list[Level] | None = None
+    """Every level of an ordered categorical, lowest first."""
+
+    @classmethod
+    def of(cls, indices: NDArray[np.integer], look_up: Callable[[NDArray], Iterable[Any]]) -> "Categories":
+        """Wrap a library's own codes, dense or not. `look_up` gives the values of those that occur."""
+        low, high = (int(indices.min()), int(indices.max())) if len(indices) else (0, 0)
+        if indices.dtype == np.uint8:
+            low = 0  # bytes serve as they are, without a copy
+        else:
+            narrow = np.empty(len(indices), code_dtype(high - low))
+            indices = np.subtract(indices, low, out=narrow, casting="unsafe")
+        counts = tally(frozen(indices), high - low + 1)
+        slots = np.flatnonzero(counts)
+        values = [plain(value) for value in look_up(slots + low)]
+        return cls(indices, slots, values, counts[slots])
+
+    def take(self, rows: NDArray[np.bool_]) -> "Categories":
+        value_at = dict(zip(self.slots.tolist(), self.values, strict=True))
+        taken = Categories.of(self.indices[rows], lambda slots: map(value_at.get, slots.tolist()))
+        return replace(taken, order=self.order)
+
+    def lookup(self, per_value: Iterable[Any], dtype: Any) -> NDArray:
+        """An array that maps each index to the entry of `per_value` for its value."""
+        table = np.zeros(self.slots.max(initial=0) + 1, dtype)
+        table[self.slots] = list(per_value)
+        return table
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """A column of numbers; NaN is blank."""
+
+    values: NDArray
+
+    def take(self, rows: NDArray[np.bool_]) -> "Numbers":
+        return Numbers(self.values[rows])
+
+    def as_categories(self, most: int | None = None) -> Categories | None:
+        """The same column with a dictionary, unless that would hold more than `most` values."""
+        if most is not None and len(np.unique(self.values[: 4 * most])) > most + 1:
+            return None
+        values = np.unique(self.values)
+        if most is not None and len(values) > most + 1:
+            return None
+        indices = np.searchsorted(values, self.values)
+        if values.dtype == np.float32:  # so that 0.1 is the level 0.1 and not 0.10000000149
+            values = values.astype(str).astype(float)
+        return Categories.of(indices, lambda slots: values[slots].tolist())
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A column that was not read, and why."""
+
+    reason: str
+
+    def take(self, rows: NDArray[np.bool_]) -> "Unread":
+        return self
+
+
+RawColumn = Categories | Numbers | Unread
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """One part of a table. The columns of an array are named by their positions."""
+
+    columns: dict[Name, RawColumn]
+    n_rows: int
+    weights: NDArray[np.float64] | None = None
+    library: str = "numpy"
+
+    def weighted(self, sample_weight: Any) -> "RawTable":
+        """These rows with checked weights: one number for all rows, or one for each."""
+        if sample_weight is None:
+            return self
+        try:
+            weights = np.array(sample_weight, np.float64)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Row weights must be numbers: {error}.") from None
+        if weights.ndim == 0:
+            weights = np.full(self.n_rows, weights)
+        if weights.shape != (self.n_rows,):
+            raise InputError(f"There are {self.n_rows} rows, but the weights have shape {weights.shape}.")
+        if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
+            raise InputError(
+                f"A row has the weight {weights[bad[0]]}. Weights must be finite and not negative; "
+                "give 0 to keep a row out of the fit."
+            )
+        return replace(self, weights=weights)
+
+    def without_weightless_rows(self) -> "RawTable":
+        if self.weights is None or self.weights.all():
+            return self
+        rows = self.weights > 0
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return RawTable(columns, int(rows.sum()), self.weights[rows], self.library)
+
+
+def of_numbers(values: NDArray) -> Categories | Numbers:
+    """Wrap a numeric array. Whole numbers in a narrow span are their own dictionary, found without a sort."""
+    if values.dtype == np.uint8:
+        return Categories.of(values, np.ndarray.tolist)
+    if values.dtype == np.bool_:
+        return Categories.of(values.view(np.uint8), lambda slots: slots.astype(bool).tolist())
+    if not len(values) or np.any(values[:16] > np.floor(values[:16])):
+        return Numbers(values)
+    low, high = np.fmin.reduce(values).item(), np.fmax.reduce(values).item()
+    if not (high - low < _NARROW_SPAN and abs(low) < 2**53):
+        return Numbers(values)
+    if values.dtype.kind != "f":
+        return Categories.of(values, np.ndarray.tolist)
+    filled = np.fmax(values.astype(np.float64, copy=False), low - 1)  # blanks take the slot below the lowest
+    whole = filled.astype(np.int64)
+    if not np.array_equal(whole, filled):
+        return Numbers(values)
+    return Categories.of(whole, lambda slots: np.where(slots < low, np.nan, slots).tolist())
+
+
+def frozen(array: NDArray) -> NDArray:
+    """A contiguous, read-only view, so that a kernel compiles once for arrays of any origin."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,113 @@
+"""An encoded table, ready for any method."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _progress
+from .._engines import SERIAL, MemoryParts, Parts, Threads
+from .columns import Kind, Name, listed
+from .frames import read_frame
+from .inference import ColumnOptions, infer_schema, looks_continuous
+from .profile import Profile, Profiles
+from .raw import RawTable
+from .rows import Rows, settle
+from .sample import draw_sample
+from .schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    schema: Schema
+    parts: Parts[Rows]
+    """Every row, in input order."""
+    n_rows: int
+    weight: float
+    """The total weight of the rows."""
+    sample: Rows
+    """Distinct, weighted rows in a canonical order. All searching is done on these."""
+    is_small: bool
+    """Whether the sample holds the whole table."""
+    level_weights: list[NDArray]
+    """For each categorical column, the weight of all rows at each code; code 0 is blank."""
+    notices: tuple[str, ...] = ()
+    """What the user should know about how the columns were taken."""
+
+    @classmethod
+    def from_frame(
+        cls, data: Any, options: ColumnOptions | None = None, weights: Any = None, threads: Threads = SERIAL
+    ) -> Self:
+        options = options or ColumnOptions()
+        raw = read_frame(data, options.kinds_of, threads).weighted(weights)
+        return cls.from_parts(MemoryParts([raw], threads), options)
+
+    @classmethod
+    def from_parts(cls, raw: Parts[RawTable], options: ColumnOptions) -> Self:
+        """Profile the parts, settle the schema, encode the rows and draw the sample."""
+        _progress.report("Encoding the columns")
+        profiles = raw.total(partial(_profile, options=options))
+        schema = infer_schema(profiles, options)
+        parts = raw.convert(schema.encode)
+        sample, is_small = draw_sample(parts, profiles.n_weighted_rows)
+        level_weights = []
+        for column in schema.categorical:
+            profile = profiles.columns[column.name]
+            codes = [column.code_of(level) for level in profile.spellings.values()]
+            weights = list((profile.weights or {}).values())
+            level_weights.append(np.bincount(codes, weights, len(column.levels) + 1))
+        weight = float(settle(np.array(profiles.weight)))
+        notices = tuple(_notices(schema, profiles.columns, options))
+        return cls(schema, parts, profiles.n_rows, weight, sample, is_small, level_weights, notices)
+
+    @property
+    def distinct(self) -> Parts[Rows]:
+        """Parts with the same statistics as all rows: the sample where it holds them all."""
+        return MemoryParts([self.sample]) if self.is_small else self.parts
+
+    @property
+    def unit_weight(self) -> float:
+        """The weight of one observation: 1, unless the weights are shares rather than counts."""
+        return min(1.0, self.weight / len(self.sample))
+
+    def of_rows(self, rows: Rows) -> Self:
+        """A small table of other rows under the same schema: a resample, say, or shuffled columns."""
+        pairs = zip(rows.codes, self.schema.n_levels, strict=True)
+        return replace(
+            self,
+            parts=MemoryParts([rows]),
+            n_rows=len(rows),
+            weight=float(rows.weights.sum()),
+            sample=rows,
+            is_small=True,
+            level_weights=[np.bincount(codes, rows.weights, n + 1) for codes, n in pairs],
+        )
+
+
+def _profile(raw: RawTable, options: ColumnOptions) -> Profiles:
+    return Profiles.of(raw, options.kinds_of(list(raw.columns)), options.all_categorical)
+
+
+def _notices(schema: Schema, profiles: dict[Name, Profile], options: ColumnOptions) -> Iterator[str]:
+    given = options.kinds_of(list(profiles))
+    left_out = [c for c in schema.columns if c.kind is Kind.IGNORED and given.get(c.name) is not Kind.IGNORED]
+    if left_out:
+        reasons = "; ".join(f"{column.name!r} {column.reason}" for column in left_out)
+        yield f"Left out: {reasons}. Give a column a kind to use it."
+    if options.all_categorical:
+        unsettled = (c for c in schema.categorical if not (c.name in given and given[c.name].is_categorical))
+        if names := [c.name for c in unsettled if _is_measured(profiles[c.name])]:
+            yield (
+                f"Column {listed(names)} looks continuous, but k-modes takes each value as a category. "
+                "The mixture and k-prototypes treat numbers as numbers."
+            )
+
+
+def _is_measured(profile: Profile) -> bool:
+    """Continuous beyond doubt: many whole numbers may as well be the codes of many levels."""
+    if profile.order or not looks_continuous(profile):
+        return False
+    return profile.text is not None or profile.numbers().sketch is None or len(profile.spellings) > 50

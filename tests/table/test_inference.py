@@ -1,0 +1,129 @@
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from chainmodes import InputError
+from chainmodes._engines import MemoryParts
+from chainmodes._table import ColumnOptions, Table, read_frame
+
+RNG = np.random.default_rng(0)
+N = 200
+ANCHOR = ["a", "b"] * (N // 2)
+
+
+def column_of(frame, **options):
+    return Table.from_frame(frame, ColumnOptions(**options)).schema.columns[0]
+
+
+CASES = {
+    "words": ("x", ["yes", "no", None, "maybe"] * 50, "nominal"),
+    "flags": ("x", [True, False, None, True] * 50, "nominal"),
+    "a 0-10 scale": ("x", RNG.integers(0, 11, N).tolist(), "nominal"),
+    "a scale with blanks": ("x", [1.0, 2.0, None, 5.0] * 50, "nominal"),
+    "a few far codes": ("x", [101, 205, 999, 101] * 50, "nominal"),
+    "zero-padded codes": ("x", ["007", "010", "123", "007"] * 50, "nominal"),
+    "ages": ("x", RNG.integers(18, 80, N).tolist(), "interval"),
+    "incomes": ("x", RNG.lognormal(11, 1, N).astype(int).tolist(), "interval"),
+    "revenues": ("x", RNG.lognormal(16, 1, N).astype(int).tolist(), "interval"),
+    "measurements": ("x", RNG.normal(size=N).tolist(), "interval"),
+    "measurements as text": ("x", [f"{x:.2f}" for x in RNG.normal(size=N)], "interval"),
+    "a running number": ("x", RNG.permutation(N).tolist(), "ignored"),
+    "a named identifier": ("CustomerID", RNG.choice(90_000, N, replace=False).tolist(), "ignored"),
+    "serial numbers": ("x", (3_234_000_000 + RNG.choice(10**6, N, replace=False)).tolist(), "ignored"),
+    "text identifiers": ("x", [f"c-{i}" for i in range(N)], "ignored"),
+    "free text": ("x", [f"it was rather good {i % 150}" for i in range(N)], "ignored"),
+    "dates": ("x", [dt.date(2020, 1, 1 + i % 9) for i in range(N)], "ignored"),
+    "dates as text": ("x", [f"{1 + i % 9}/3/2020" for i in range(N)], "ignored"),
+    "lists": ("x", [[1, 2]] * N, "ignored"),
+    "blanks": ("x", [None] * N, "ignored"),
+}
+
+
+@pytest.mark.parametrize(("name", "values", "kind"), CASES.values(), ids=CASES.keys())
+def test_kinds_are_inferred_and_leaving_out_is_noticed(make_frame, name, values, kind):
+    table = Table.from_frame(make_frame({name: values, "anchor": ANCHOR}))
+    assert table.schema.columns[0].kind == kind
+    assert any(repr(name) in notice for notice in table.notices) == (kind == "ignored")
+
+
+@pytest.mark.parametrize(("name", "values", "kind"), CASES.values(), ids=CASES.keys())
+def test_parts_give_the_schema_and_sample_of_the_whole(name, values, kind):
+    frame = pl.DataFrame({name: values, "anchor": ANCHOR})
+    parts = [read_frame(frame[a:b]) for a, b in [(150, 200), (0, 3), (3, 3), (3, 150)]]
+    whole, split = Table.from_frame(frame), Table.from_parts(MemoryParts(parts), ColumnOptions())
+    assert split.schema == whole.schema
+    assert np.array_equal(split.sample.codes, whole.sample.codes)
+    assert np.array_equal(split.sample.numbers, whole.sample.numbers)
+
+
+def test_a_kind_brings_back_a_column_that_would_be_left_out(make_frame):
+    days = [dt.datetime(2020, 1, 1 + i % 9) for i in range(N)]
+    assert column_of(make_frame({"x": days}), kinds={"x": "interval"}).unit == 8 * 86_400_000
+    assert len(column_of(make_frame({"x": days}), kinds={0: "nominal"}).levels) == 9
+
+
+def test_spellings_of_a_number_are_one_level_but_codes_are_not():
+    column = column_of([[1], [1.0], ["1"], ["01"], ["1.10"], ["1.1"], ["x"]])
+    assert column.levels == (1, "1.1", "01", "1.10", "x")
+
+
+def test_case_is_kept_apart_when_the_fit_saw_both():
+    column = column_of([["Aa"], ["AA"], ["yes"]])
+    assert [column.code_of(value) for value in ("AA", "Aa", "aa", "YES ")] == [1, 2, 0, 3]
+
+
+def test_orders_come_from_the_frame_or_the_user():
+    order = ["low", "mid", "high"]
+    for frame in (
+        pd.DataFrame({"x": pd.Categorical(["high", "low"], order, ordered=True)}),
+        pl.DataFrame({"x": pl.Series(["high", "low"], dtype=pl.Enum(order))}),
+    ):
+        assert column_of(frame).levels == tuple(order)
+    assert column_of([["high"], ["low"]], kinds={0: order}).levels == tuple(order)
+    with pytest.raises(InputError, match="'top', which its order lacks"):
+        column_of([["top"], ["low"]], kinds={0: order})
+    with pytest.raises(InputError, match=r"order of .* is unknown"):
+        column_of([["low"], ["mid"], ["high"]], kinds={0: "ordinal"})
+
+
+@pytest.mark.parametrize(
+    ("values", "levels"),
+    [(["yes", "yes", "No"], ("No", "yes")), (["x", None, None], (None, "x")), (["b", "b", "a"], ("b", "a"))],
+)
+def test_asymmetric_columns_put_absence_first(values, levels):
+    assert column_of([[value] for value in values], kinds={0: "asymmetric"}).levels == levels
+
+
+def test_a_word_among_measurements_is_refused_by_name():
+    with pytest.raises(InputError, match="'x' holds numbers, but also 'unknown'"):
+        column_of(pd.DataFrame({"x": [*RNG.normal(size=N), "unknown"]}))
+
+
+@pytest.mark.parametrize(
+    "dtype", ["int8", "uint8", "int64", ">i4", "uint64", "float32", "float16", "O", "U4"]
+)
+@pytest.mark.parametrize("order", "CF")
+def test_arrays_of_any_type_and_layout_decode_to_themselves(dtype, order):
+    values = RNG.integers(0, 4, (30_000, 4)) * 3 - (dtype == "int8") * 5
+    table = Table.from_frame(np.array(values.astype(dtype), order=order))
+    decoded = table.schema.decode(next(table.parts.each(lambda rows: rows)))
+    assert np.array_equal(np.array(list(decoded.values()), float).T, values)
+
+
+def test_nullable_pandas_types():
+    frame = pd.DataFrame(
+        {"i": [1, None, 3], "b": [True, None, False], "s": ["a", None, "b"]}
+    ).convert_dtypes()
+    table = Table.from_frame(frame)
+    decoded = table.schema.decode(next(table.parts.each(lambda rows: rows)))
+    assert decoded == {"i": [1, None, 3], "b": [True, None, False], "s": ["a", None, "b"]}
+
+
+def test_limits_are_refused():
+    with pytest.raises(InputError, match="limit is 10,000"):
+        column_of(np.zeros((2, 10_001)))
+    with pytest.raises(InputError, match="limit is 200,000"):
+        column_of(np.arange(200_005.0)[:, None], kinds={0: "nominal"})
