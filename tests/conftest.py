@@ -1,7 +1,12 @@
 import os
 from pathlib import Path
 
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+
+from chainmodes._estimators import ESTIMATORS
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +16,21 @@ def data_folder():
     if not folder.is_dir():
         pytest.skip("the public data sets are absent; set CHAINMODES_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def soybean(data_folder):
+    """The small soybean table, and its classes."""
+    frame = pd.read_csv(data_folder / "tables" / "soybean-small.csv")
+    return frame.drop(columns="class"), frame["class"]
+
+
+@pytest.fixture(params=[pd.DataFrame, pl.DataFrame, pa.table], ids=["pandas", "polars", "pyarrow"])
+def make_frame(request):
+    """Makes a frame of each library from a dict of lists."""
+    return request.param
+
+
+@pytest.fixture(params=ESTIMATORS.values(), ids=ESTIMATORS.keys())
+def Estimator(request):
+    return request.param

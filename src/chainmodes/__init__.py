@@ -1,1 +1,41 @@
-"""Fast clustering of categorical and mixed tables."""
+"""Fast clustering of categorical and mixed tables.
+
+Data flows one way, and imports point against it:
+
+    _files -> _table -> _methods -> _model -> _summary -> _report
+              (on _engines and _kernels)      (behind _estimators and _command)
+
+Names load on first use, so that the command starts without scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ._errors import ChainmodesWarning, InputError
+
+if TYPE_CHECKING:
+    from ._estimators import KModes, KPrototypes, KRepresentatives, load
+    from ._files import read_table
+
+__version__ = "0.1.0"
+__all__ = [
+    "ChainmodesWarning",
+    "InputError",
+    "KModes",
+    "KPrototypes",
+    "KRepresentatives",
+    "load",
+    "read_table",
+]
+
+_HOMES = {"read_table": "._files"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES.get(name, "._estimators"), __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,28 @@
+"""Influential columns (Oh, 2006, section III.2): those in which at least two levels are common."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._table import Table
+
+MIN_SHARE = 0.05
+_N_BINS = 10
+
+
+def influential(table: Table, min_share: float = MIN_SHARE) -> NDArray[np.bool_]:
+    """For each used column, whether two or more levels each hold `min_share` of the rows.
+
+    A numeric column is judged on ten bins of equal width, in the sample.
+    """
+    sample = table.sample
+    shares = [weights[1:] / table.weight for weights in table.level_weights]
+    for numbers in sample.numbers:
+        filled = ~np.isnan(numbers)
+        binned = np.histogram(numbers[filled].astype(float), _N_BINS, weights=sample.weights[filled])[0]
+        shares.append(binned / sample.weights.sum())
+    return np.array([np.count_nonzero(column >= min_share * (1 - 1e-9)) >= 2 for column in shares])
+
+
+def threshold(is_influential: NDArray[np.bool_]) -> float:
+    """The most columns in which two starting rows may match: half the influential ones, plus the rest."""
+    return len(is_influential) - int(is_influential.sum()) / 2

@@ -1,0 +1,92 @@
+"""The one loop: rows to statistics, statistics to centres, until nothing moves."""
+
+from dataclasses import dataclass
+from itertools import count
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from .. import _progress
+from .._engines import Parts
+from .._table import Rows, Table
+from .centres import Centres, Statistics
+
+C = TypeVar("C", bound=Centres)
+
+
+@dataclass(frozen=True, eq=False)
+class Run(Generic[C]):
+    """Centres, and the statistics of the rows as these very centres assign them."""
+
+    centres: C
+    statistics: Statistics
+    n_iter: int
+
+    @property
+    def cost(self) -> float:
+        return self.statistics.cost
+
+
+def converge(
+    centres: C, sample: Rows, max_iter: int, tolerance: float | None = None, parts: Parts[Rows] | None = None
+) -> Run[C]:
+    """Iterate on `parts`, or on `sample` if there are none.
+
+    The loop ends at a fixed point, in a cycle, or when a pass gains less than the share `tolerance`.
+    A cluster that runs empty starts again on the row of the sample that fits worst.
+    """
+
+    def summarise(centres: C) -> Statistics:
+        if parts is None:
+            return centres.summarise(sample)
+        _progress.report("Passing over all rows", n_iter)
+        return parts.total(centres.summarise).settled()
+
+    n_iter = 0
+    statistics = summarise(centres)
+    costs = [statistics.cost]
+    while n_iter < max_iter:
+        n_iter += 1
+        moved = _update(centres, statistics, sample)
+        if moved.equals(centres):
+            break
+        centres, statistics = moved, summarise(moved)
+        has_stalled = tolerance is not None and costs[-1] - statistics.cost <= tolerance * abs(
+            statistics.cost
+        )
+        if statistics.cost in costs[:-1] or (has_stalled and statistics.sizes.all()):
+            break
+        costs.append(statistics.cost)
+    return Run(centres, statistics, n_iter)
+
+
+def _update(centres: C, statistics: Statistics, sample: Rows) -> C:
+    if statistics.sizes.all():
+        return centres.update(statistics)
+    empty = np.flatnonzero(statistics.sizes == 0)[: len(sample)]
+    worst = np.argsort(-centres.assign(sample)[1].astype(np.float32), kind="stable")[: len(empty)]
+    return centres.moved_to(sample.take(worst), empty, statistics)
+
+
+def converge_on(table: Table, centres: C, max_iter: int, tolerance: float | None = None) -> Run[C]:
+    """Iterate on the whole table."""
+    return converge(centres, table.sample, max_iter, tolerance, None if table.is_small else table.parts)
+
+
+def largest_first(run: Run[C], table: Table) -> Run[C]:
+    """Drop empty clusters and number the others by size.
+
+    Tied rows go to the first cluster, so a new order can move some, and the sizes must be checked again.
+    Ties only ever move to larger clusters, which is why this ends.
+    """
+    centres, statistics = run.centres, run.statistics
+    for attempt in count():
+        order = np.argsort(-statistics.sizes, kind="stable")[: np.count_nonzero(statistics.sizes)]
+        if np.array_equal(order, np.arange(len(centres))):
+            break
+        centres = centres.take(order)
+        statistics = table.distinct.total(centres.summarise).settled()
+        if not statistics.sizes.all() and attempt < len(centres):  # a cluster held nothing but tied rows
+            refilled = converge_on(table, centres, max_iter=10, tolerance=centres.tolerance)
+            centres, statistics = refilled.centres, refilled.statistics
+    return Run(centres, statistics, run.n_iter)

@@ -1,0 +1,177 @@
+"""Centres that are rows: a mode for each category and a mean for each number (Huang, 1998)."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.encoding import recode
+from .._kernels.matching import PRESENT, Metric, match_rows
+from .._table import Kind, Rows, Schema
+from .cells import Cells
+from .centres import Centres, Labels, Statistics, count_rows, means_of
+from .saved import Saved
+
+
+class Ranks:
+    """Ordinal columns as numbers: rank r of M levels is (r - 1) / (M - 1) (Oh, 2006, section II.2)."""
+
+    def __init__(self, schema: Schema, use: bool) -> None:
+        self.lookups = {}
+        for j, column in enumerate(schema.categorical):
+            if use and column.kind is Kind.ORDINAL:
+                ranks = np.full(len(column.levels) + 1, np.nan, np.float32)
+                n_ranks = len(column.levels) - (None in column.levels)
+                ranks[1 : n_ranks + 1] = np.linspace(0, 1, n_ranks)
+                self.lookups[j] = ranks
+
+    def numbers(self, rows: Rows) -> NDArray[np.float32]:
+        """The rows' numbers, and below them their ranks."""
+        if not self.lookups:
+            return rows.numbers
+        ranks = np.empty((len(self.lookups), len(rows)), np.float32)
+        for (j, lookup), out in zip(self.lookups.items(), ranks, strict=True):
+            recode(rows.codes[j], lookup, out)
+        return np.concatenate([rows.numbers, ranks])
+
+
+class Space:
+    """How rows are compared with prototypes: all that stays fixed during a fit.
+
+    `mismatch` weighs the categorical columns. `square` weighs the numbers of `ranks`, and `overall_means`
+    stand in for the mean of a cluster that is wholly blank in one of them.
+    """
+
+    def __init__(
+        self, schema: Schema, ranks: Ranks, mismatch: NDArray, square: NDArray, overall_means: NDArray
+    ) -> None:
+        self.ranks, self.mismatch, self.overall_means = ranks, mismatch, overall_means
+        self.cells, self.dtype = Cells.of_columns(schema.n_levels), schema.dtype
+        is_asymmetric = np.array([column.kind is Kind.ASYMMETRIC for column in schema.categorical])
+        self.asymmetric = np.flatnonzero(is_asymmetric * mismatch * (schema.n_levels == PRESENT))
+        jaccard = (mismatch * is_asymmetric).astype(np.float32)
+        needs_floats = len(square) > 0 or bool(jaccard.any())
+        match, self.unit = _exact_weights(np.where(is_asymmetric, 0.0, mismatch), needs_floats)
+        self.metric = Metric(match, jaccard, square.astype(np.float32))
+
+
+def _exact_weights(weights: NDArray[np.float64], needs_floats: bool) -> tuple[NDArray, float]:
+    """Weights that add up without rounding, so that equal distances tie; and the unit that they count.
+
+    Small whole multiples of one unit go in the narrowest integers, which are the fastest.
+    """
+    if not weights.any():
+        return weights.astype(np.float32), 1.0
+    unit = float(weights[weights > 0].min())
+    multiples = weights / unit
+    if not needs_floats and multiples.sum() < 2**16 and np.array_equal(multiples, np.rint(multiples)):
+        return multiples.astype(np.min_scalar_type(int(multiples.sum()))), unit
+    grid = 2.0 ** (np.ceil(np.log2(weights.sum())) - 23)
+    return (np.rint(weights / grid) * grid).astype(np.float32), 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Prototypes(Centres):
+    space: Space
+    modes: NDArray
+    """Shape (n_clusters, n_categorical)."""
+    means: NDArray[np.float32]
+    """Shape (n_clusters, n_numeric + n_ordinal)."""
+    influential: NDArray[np.bool_]
+    gamma: float = 1.0
+
+    @classmethod
+    def none(cls, space: Space, influential: NDArray[np.bool_], gamma: float = 1.0) -> Self:
+        modes = np.empty((0, len(space.mismatch)), space.dtype)
+        return cls(space, modes, np.empty((0, len(space.overall_means)), np.float32), influential, gamma)
+
+    def __len__(self) -> int:
+        return len(self.modes)
+
+    def _match(self, rows: Rows, n_lines: int) -> tuple[Labels, NDArray]:
+        metric, numbers = self.space.metric, self.space.ranks.numbers(rows)
+        labels, distances = np.zeros(len(rows), np.int32), np.empty((n_lines, len(rows)), metric.match.dtype)
+        match_rows(rows.codes, numbers, self.modes, self.means, metric, labels, distances)
+        return labels, np.multiply(distances, self.space.unit, dtype=np.float32)
+
+    def distances(self, rows: Rows) -> NDArray[np.float32]:
+        return self._match(rows, len(self))[1].T
+
+    def assign(self, rows: Rows) -> tuple[Labels, NDArray]:
+        labels, distances = self._match(rows, 1)
+        return labels, distances[0]
+
+    def count(self, rows: Rows, labels: Labels, n_clusters: int, cost: float = 0.0) -> Statistics:
+        numbers = self.space.ranks.numbers(rows)
+        return count_rows(self.space.cells, rows.codes, numbers, labels, rows.weights, n_clusters, cost)
+
+    def update(self, statistics: Statistics) -> Self:
+        space = self.space
+        modes = space.cells.modes(statistics.counts, len(space.mismatch)).astype(space.dtype)
+        if len(space.asymmetric):
+            modes[:, space.asymmetric] = _jaccard_modes(statistics, space)
+        return type(self)(
+            space, modes, means_of(statistics.sums, space.overall_means), self.influential, self.gamma
+        )
+
+    def take(self, clusters: NDArray[np.integer]) -> Self:
+        return replace(self, modes=self.modes[clusters], means=self.means[clusters])
+
+    def equals(self, other: Self) -> bool:
+        return self.modes.tobytes() == other.modes.tobytes() and self.means.tobytes() == other.means.tobytes()
+
+    def centroids(self) -> Rows:
+        """An ordinal column gives the level nearest to its mean rank."""
+        lookups = self.space.ranks.lookups
+        n_numeric = self.means.shape[1] - len(lookups)
+        codes = self.modes.T.copy()
+        for (j, ranks), means in zip(lookups.items(), self.means.T[n_numeric:], strict=True):
+            codes[j] = np.nanargmin(np.abs(ranks - means[:, None]), axis=1)
+        return Rows(codes, self.means.T[:n_numeric].copy())
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "modes": self.modes,
+            "means": self.means,
+            "mismatch_weights": self.space.mismatch,
+            "square_weights": self.space.metric.square,
+            "overall_means": self.space.overall_means,
+            "influential": self.influential,
+            "gamma": self.gamma,
+        }
+
+    @classmethod
+    def restore(cls, schema: Schema, ranks: Ranks, n_clusters: int, state: Saved) -> Self:
+        n_codes, n_numbers = len(schema.categorical), len(schema.numeric) + len(ranks.lookups)
+        space = Space(
+            schema,
+            ranks,
+            state["mismatch_weights"].array(np.float64, (n_codes,), 0, 1e30),
+            state["square_weights"].array(np.float32, (n_numbers,), 0),
+            state["overall_means"].array(np.float32, (n_numbers,)),
+        )
+        return cls(
+            space,
+            state["modes"].array(schema.dtype, (n_clusters, n_codes), 0, schema.n_levels),
+            state["means"].array(np.float32, (n_clusters, n_numbers)),
+            state["influential"].array(np.bool_, (len(schema.used),)),
+            state["gamma"].number(0),
+        )
+
+
+def _jaccard_modes(statistics: Statistics, space: Space) -> NDArray:
+    """The set of commonest presences that overlaps most with the cluster's rows.
+
+    The majority would be "all absent" in any sparse cluster, which is equally far from every row.
+    """
+    weights = space.mismatch[space.asymmetric]
+    present = statistics.counts[:, space.cells.layout.offsets[space.asymmetric] + PRESENT]
+    order = np.argsort(-present, axis=1, kind="stable")
+    both = np.cumsum(np.take_along_axis(present * weights, order, axis=1), axis=1)
+    either = np.cumsum(weights[order], axis=1) * statistics.sizes[:, None] + both[:, -1:] - both
+    overlap = np.divide(both, either, out=np.zeros_like(both), where=either > 0)
+    # The empty set is at distance 0 from rows with no presence, whose share is about the product below.
+    absent = np.prod(1 - present / np.maximum(statistics.sizes, 1e-300)[:, None], axis=1)
+    n_present = np.column_stack([absent, overlap]).argmax(axis=1)
+    return np.where(np.argsort(order, axis=1) < n_present[:, None], PRESENT, PRESENT - 1)
