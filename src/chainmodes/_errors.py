@@ -1,11 +1,18 @@
 """What chainmodes raises and warns of, and the limits past which it refuses input."""
 
 import importlib
+import sys
+import traceback
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
 from types import ModuleType
 
 MAX_COLUMNS = 10_000
 MAX_LEVELS = 200_000
 MAX_CELL_CHARACTERS = 1_000_000
+
+_PACKAGE = str(Path(__file__).parent)
 
 
 class InputError(ValueError):
@@ -14,6 +21,14 @@ class InputError(ValueError):
 
 class ChainmodesWarning(UserWarning):
     """The work was done, but the result may not be what the user expects."""
+
+
+def warn(notices: Iterable[str]) -> None:
+    """Warn of each notice, from the nearest line outside this package."""
+    for notice in notices:
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+        depth = next((depth for depth, file in enumerate(files, 1) if not file.startswith(_PACKAGE)), 1)
+        warnings.warn(notice, ChainmodesWarning, stacklevel=depth)
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -16,4 +16,6 @@ class MemoryParts(Parts[T]):
         return self.threads.map(function, self.parts)
 
     def convert(self, function: Callable[[T, Threads], Iterable[U]]) -> Parts[U]:
-        return MemoryParts([new for part in self.parts for new in function(part, self.threads)], self.threads)
+        new_parts = [new for part in self.parts for new in function(part, self.threads)]
+        self.parts.clear()
+        return MemoryParts(new_parts, self.threads)

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
 from typing import Generic, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .threads import Threads
 
 T = TypeVar("T")
@@ -29,3 +32,7 @@ class Parts(ABC, Generic[T]):
     def total(self, function: Callable[[T], U]) -> U:
         """Add up `function(part)` over all parts."""
         return reduce(operator.add, self.each(function))
+
+    def gather(self, function: Callable[[T], NDArray]) -> NDArray:
+        """Join `function(part)` end to end."""
+        return np.concatenate(list(self.each(function)))

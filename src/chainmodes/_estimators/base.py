@@ -1,7 +1,6 @@
 """What all estimators share: the scikit-learn protocol around a `Model`."""
 
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields
 from functools import partial
@@ -10,18 +9,18 @@ from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _progress
 from .._engines import Threads
-from .._errors import ChainmodesWarning, InputError
+from .._errors import InputError, warn
 from .._methods import Method
-from .._methods.centres import total_cost
 from .._model import Model, fit_model, save_model
-from .._model.labelling import Measure, NewRows, Surprises, confidence_of, labels_of
+from .._model.labelling import Measure, Measurer, confidence_of, costs_of, distances_of, labels_of
+from .._sources import source_of
 from .._table import ColumnOptions, Name, Table, read_frame
+from .._table.extension import extended_table
 
 _SHARED_PARAMETERS = ("kinds", "categorical", "missing", "random_state")
 
@@ -80,17 +79,38 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return tags
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, categorical: Any = None) -> Self:
-        """Find the clusters of `X`: a pandas, polars or pyarrow frame, a 2-D array or a list of rows.
+        """Find the clusters of `X`.
 
-        `y` is ignored. A row of weight 2 counts as two rows. `categorical` overrides the parameter.
+        `X` is a pandas, polars or pyarrow frame, a 2-D array or a list of rows; a file, folder or glob or a
+        polars LazyFrame, which are streamed; or a Dask DataFrame. `y` is ignored. `sample_weight` has a
+        weight per row, or names a column; a row of weight 2 counts as two rows. `categorical` overrides
+        the parameter.
         """
-        method = self._method()
-        with self._working() as threads:
-            table = Table.from_frame(X, self._column_options(categorical), sample_weight, threads)
+        method, source = self._method(), source_of(X)
+        options = self._column_options(sample_weight, categorical)
+        with self._working() as threads, source.table(options, threads) as table:
             model = self._fit_table(method, table)
-            self.labels_ = model.label(table)
-            n_unknown = table.distinct.total(lambda rows: int(rows.is_blank().sum()))
-        _warn([*model.notices(table), *Surprises({}, n_unknown).notices()])
+            self.labels_ = self.predict(source) if source.is_lazy else model.label(table)
+            warn(model.notices(table))
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Fit on one more batch, which may bring new levels. `labels_` is that of the batch.
+
+        Earlier batches are remembered as a bounded, weighted sample, and the clusters are found afresh in
+        that sample plus the batch. So a group that first appears late is found, and clusters may be
+        renumbered. Kinds stay as the first batch settled them.
+        """
+        if not hasattr(self, "model_"):
+            return self.fit(X, y, sample_weight)
+        schema, sample = self._model.schema, self._model.sample
+        if sample is None:
+            raise InputError("A model file holds no rows to go on from. Use pickle between partial fits.")
+        with self._working() as threads:
+            batch = read_frame(X, partial(schema.kinds_of, who=type(self).__name__), threads, sample_weight)
+            table = extended_table(schema, sample, batch, self._column_options(), threads)
+            model = self._fit_table(self._method(), table)
+            self.labels_ = model.label(table)[len(sample) :]
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None, categorical: Any = None) -> Any:
@@ -107,7 +127,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def transform(self, X: Any) -> Any:
         """The cost of each row in each cluster, shape (n_rows, n_clusters_)."""
-        return self._measure(X, lambda centres, rows: centres.distances(rows).astype(np.float64))
+        return self._measure(X, distances_of)
 
     def confidence(self, X: Any) -> Any:
         """How clearly each row belongs to its cluster, from 0 to 1. A row with no known cell gets 0."""
@@ -115,9 +135,7 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The opposite of the total cost of `X`, so that higher is better."""
-        with self._new_rows(X, sample_weight) as new:
-            centres = self._model.centres
-            return -sum(new.threads.map(lambda rows: total_cost(rows, centres.assign(rows)[1]), new.chunks))
+        return -self._total(X, costs_of, sample_weight)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, for `chainmodes.load` or `chainmodes predict`. It holds no rows."""
@@ -145,12 +163,13 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             **{field.name: getattr(self, field.name) for field in fields(self._method_type)}
         )
 
-    def _column_options(self, categorical: Any = None) -> ColumnOptions:
+    def _column_options(self, weights: Any = None, categorical: Any = None) -> ColumnOptions:
         return ColumnOptions(
             {} if self.kinds is None else self.kinds,
             self.categorical if categorical is None else categorical,
             self.missing,
             self._method_type.all_categorical,
+            weights,
         )
 
     def _fit_table(self, method: Method, table: Table) -> Model:
@@ -182,18 +201,20 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         with Threads(self.n_jobs) as threads, _progress.progress_bar() if self.verbose else nullcontext():
             yield threads
 
-    @contextmanager
-    def _new_rows(self, X: Any, sample_weight: Any = None) -> Iterator[NewRows]:
-        schema = self._model.schema
+    def _measure(self, X: Any, measure: Measure, sample_weight: Any = None) -> Any:
+        """`measure` of every row of `X`: an array, or a lazy Dask collection for a Dask DataFrame."""
+        source, model = source_of(X), self._model
+        source.check_weights(sample_weight)
+        measurer = Measurer(model.schema, model.centres, measure, sample_weight, type(self).__name__)
         with Threads(self.n_jobs) as threads:
-            raw = read_frame(X, partial(schema.kinds_of, who=type(self).__name__), threads)
-            new = NewRows.of(schema, raw.weighted(sample_weight), threads)
-            _warn(new.surprises.notices())
-            yield new
+            values = source.per_row(measurer.warning if source.is_lazy else measurer, threads)
+        warn(measurer.surprises.notices())
+        return values
 
-    def _measure(self, X: Any, measure: Measure) -> NDArray:
-        with self._new_rows(X) as new:
-            return new.measure(self._model.centres, measure)
+    def _total(self, X: Any, measure: Measure, sample_weight: Any = None) -> float:
+        """The sum of `measure` over the rows of `X`."""
+        total = self._measure(X, measure, sample_weight).sum()
+        return float(total.compute() if source_of(X).is_lazy else total)
 
 
 def generator(random_state: Any) -> np.random.Generator:
@@ -204,8 +225,3 @@ def generator(random_state: Any) -> np.random.Generator:
     if not (is_seed or random_state is None or isinstance(random_state, np.random.Generator)):
         raise InputError(f"random_state must be a whole number from 0 up, or None; got {random_state!r}.")
     return np.random.default_rng(random_state)
-
-
-def _warn(notices: Iterable[str]) -> None:
-    for notice in notices:
-        warnings.warn(notice, ChainmodesWarning, stacklevel=3)

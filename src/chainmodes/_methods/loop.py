@@ -39,7 +39,7 @@ def converge(
     def summarise(centres: C) -> Statistics:
         if parts is None:
             return centres.summarise(sample)
-        _progress.report("Passing over all rows", n_iter)
+        _progress.report(f"Pass {n_iter + 1} over all rows")
         return parts.total(centres.summarise).settled()
 
     n_iter = 0

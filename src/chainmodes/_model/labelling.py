@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engines import SERIAL, Threads
+from .._engines import Threads
+from .._errors import warn
 from .._methods import Centres
-from .._table import Name, RawTable, Rows, Schema
+from .._table import Name, Rows, Schema, read_frame
 from .._table.columns import listed
 
 Measure = Callable[[Centres, Rows], NDArray]
@@ -18,6 +20,14 @@ Measure = Callable[[Centres, Rows], NDArray]
 
 def labels_of(centres: Centres, rows: Rows) -> NDArray[np.int32]:
     return centres.assign(rows)[0]
+
+
+def distances_of(centres: Centres, rows: Rows) -> NDArray[np.float64]:
+    return centres.distances(rows).astype(np.float64)
+
+
+def costs_of(centres: Centres, rows: Rows) -> NDArray[np.float64]:
+    return centres.assign(rows)[1] * rows.weights
 
 
 def confidence_of(centres: Centres, rows: Rows) -> NDArray[np.float32]:
@@ -29,7 +39,7 @@ def confidence_of(centres: Centres, rows: Rows) -> NDArray[np.float32]:
 class Surprises:
     """What new rows hold that a model cannot use. Those of parts add up."""
 
-    unseen: dict[Name, Counter]
+    unseen: dict[Name, Counter] = field(default_factory=dict)
     n_unknown_rows: int = 0
 
     def __add__(self, other: "Surprises") -> "Surprises":
@@ -40,28 +50,42 @@ class Surprises:
     def notices(self) -> Iterator[str]:
         for name, counts in self.unseen.items():
             levels = listed([level for level, _ in counts.most_common()], most=5)
-            yield f"Column {name!r} has unseen levels in {counts.total():,} rows, taken as blanks: {levels}."
+            yield f"Column {name!r} has unseen levels in {_rows(counts.total())}, taken as blanks: {levels}."
         if self.n_unknown_rows:
             yield (
-                f"{self.n_unknown_rows:,} rows are wholly blank or unseen. "
-                "They go to the largest cluster, with a confidence of 0."
+                f"{_rows(self.n_unknown_rows)} wholly blank or unseen: "
+                "labelled as the largest cluster, with a confidence of 0."
             )
 
 
-@dataclass(frozen=True, eq=False)
-class NewRows:
-    """A frame encoded under a fitted schema."""
+def _rows(n: int) -> str:
+    return "1 row" if n == 1 else f"{n:,} rows"
 
-    chunks: list[Rows]
-    surprises: Surprises
-    threads: Threads
 
-    @classmethod
-    def of(cls, schema: Schema, raw: RawTable, threads: Threads = SERIAL) -> "NewRows":
-        chunks = schema.encode(raw, threads)
-        n_unknown = sum(int(rows.is_blank().sum()) for rows in chunks)
-        return cls(chunks, Surprises(schema.unseen(raw), n_unknown), threads)
+@dataclass(eq=False)
+class Measurer:
+    """Measures the rows of one frame after another, and keeps count of the surprises in them."""
 
-    def measure(self, centres: Centres, measure: Measure) -> NDArray:
-        """One value, or one line of values, for every row."""
-        return np.concatenate(self.threads.run(lambda rows: measure(centres, rows), self.chunks))
+    schema: Schema
+    centres: Centres
+    measure: Measure
+    weights: Any = None
+    who: str = "the model"
+    surprises: Surprises = field(default_factory=Surprises)
+
+    def __call__(self, frame: Any, threads: Threads) -> NDArray:
+        values, surprises = self._apply(frame, threads)
+        self.surprises += surprises
+        return values
+
+    def warning(self, frame: Any, threads: Threads) -> NDArray:
+        """For work that runs later or elsewhere, where surprises can only be told frame by frame."""
+        values, surprises = self._apply(frame, threads)
+        warn(surprises.notices())
+        return values
+
+    def _apply(self, frame: Any, threads: Threads) -> tuple[NDArray, Surprises]:
+        raw = read_frame(frame, partial(self.schema.kinds_of, who=self.who), threads, self.weights)
+        chunks = self.schema.encode(raw, threads)
+        values = np.concatenate(threads.run(partial(self.measure, self.centres), chunks))
+        return values, Surprises(self.schema.unseen(raw), sum(int(rows.is_blank().sum()) for rows in chunks))

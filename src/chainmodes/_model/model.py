@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 
 from .._methods import Centres, Method
 from .._methods.loop import largest_first
-from .._table import Schema, Table, write_frame
+from .._table import Rows, Schema, Table, write_frame
+from .labelling import Surprises, labels_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,8 @@ class Model:
     """The clusters' names, if the user gave any."""
     parameters: dict[str, Any] = field(default_factory=dict)
     """The estimator's parameters beyond the method's settings, kept so that a loaded model can refit."""
+    sample: Rows | None = None
+    """The fitted table's sample, for `describe` and `partial_fit`. It is never written to a model file."""
 
     def centroids(self) -> Any:
         """One row per cluster in original values, as a frame of the fitted table's library."""
@@ -32,8 +36,7 @@ class Model:
 
     def label(self, table: Table) -> NDArray[np.int32]:
         """The cluster of every row of the fitted table."""
-        centres = self.centres
-        return np.concatenate(list(table.parts.each(lambda rows: centres.assign(rows)[0])))
+        return table.parts.gather(partial(labels_of, self.centres))
 
     def notices(self, table: Table) -> Iterator[str]:
         """What the user should know about this fit of `table`."""
@@ -46,10 +49,21 @@ class Model:
                 else "supports no more"
             )
             yield f"Found {found} clusters, not {asked}: the table {cause}."
+        if table.sample.is_blank().any():
+            n_blank = table.parts.total(lambda rows: int(rows.is_blank().sum()))
+            yield from Surprises({}, n_blank).notices()
 
 
 def fit_model(method: Method, table: Table, rng: np.random.Generator, **parameters: Any) -> Model:
     run = largest_first(method.fit(table, rng), table)
     return Model(
-        method, table.schema, run.centres, run.statistics.sizes, run.cost, run.n_iter, (), parameters
+        method,
+        table.schema,
+        run.centres,
+        run.statistics.sizes,
+        run.cost,
+        run.n_iter,
+        (),
+        parameters,
+        table.sample,
     )

@@ -10,7 +10,7 @@ table      those steps in order, on any engine
 
 from .columns import Column, Kind, Name
 from .frames import read_frame, write_frame
-from .inference import ColumnOptions
+from .options import ColumnOptions
 from .raw import RawTable
 from .rows import Rows, settle
 from .schema import Schema

@@ -68,7 +68,7 @@ class Column:
     def encode_numbers(self, values: NDArray) -> NDArray[np.float32]:
         values = values.astype(np.float64, copy=False)
         if np.isinf(values).any():
-            raise InputError(f"Column {self.name!r} holds infinity. Replace it with a number or a blank.")
+            raise holds_infinity(self.name)
         if self.kind is Kind.RATIO:
             if (values < 0).any():
                 raise InputError(
@@ -81,14 +81,23 @@ class Column:
         # The bound keeps squares finite in single precision; adding zero turns -0.0 into 0.0 for hashing.
         return np.clip(scaled, -1e12, 1e12, out=scaled).astype(np.float32) + np.float32(0)
 
+    def unscale(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        values = numbers * self.unit + self.origin
+        return np.exp(values) if self.kind is Kind.RATIO else values
+
     def decode_numbers(self, numbers: NDArray) -> NDArray[np.float64]:
         """Original units, without the digits that single precision made up."""
-        offsets = np.array([float(f"{x:.7g}") for x in (numbers.astype(float) * self.unit).tolist()])
-        values = offsets + self.origin
-        return np.exp(values) if self.kind is Kind.RATIO else values
+        values = self.unscale(numbers.astype(np.float64))
+        error = np.abs(self.unscale(numbers.astype(np.float64) * (1 + 2.0**-23)) - values)
+        digits = -np.ceil(np.log10(np.fmax(np.fmax(error, np.abs(values) * 1e-14), 1e-300)))
+        return np.array([round(x, int(n)) for x, n in zip(values.tolist(), digits.tolist(), strict=True)])
 
     def decode_codes(self, codes: Sequence[int] | NDArray[np.integer]) -> list[Level]:
         return [self.levels[code - 1] if code else None for code in np.asarray(codes).tolist()]
+
+
+def holds_infinity(name: Name) -> InputError:
+    return InputError(f"Column {name!r} holds infinity. Replace it with a number or a blank.")
 
 
 def find_column(wanted: Name, names: Sequence[Name]) -> Name:

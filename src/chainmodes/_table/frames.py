@@ -13,27 +13,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engines import SERIAL, Threads
-from .._errors import MAX_COLUMNS, InputError
+from .._errors import MAX_COLUMNS, MAX_LEVELS, InputError
 from .._kernels.encoding import transpose
-from .columns import Kind, Name
-from .levels import plain
-from .raw import Categories, Numbers, RawColumn, RawTable, Unread, frozen, of_numbers
+from .columns import Kind, Name, find_column
+from .levels import as_number, plain
+from .raw import TOO_MANY_VALUES, Categories, Numbers, RawColumn, RawTable, Unread, frozen, of_numbers
 
 KindsOf = Callable[[Sequence[Name]], Mapping[Name, Kind]]
 
 
-def read_frame(data: Any, kinds_of: KindsOf = lambda names: {}, threads: Threads = SERIAL) -> RawTable:
+def read_frame(
+    data: Any, kinds_of: KindsOf = lambda names: {}, threads: Threads = SERIAL, weights: Any = None
+) -> RawTable:
     """Read a pandas, polars or pyarrow frame, a 2-D array, or a list of rows.
 
     `kinds_of` gives the kinds already settled for some of the column names: an ignored column is not
-    read at all, and dates are read only when they have a kind.
+    read at all, and dates are read only when they have a kind. `weights` may be the name of a column.
     """
     try:
         frame = nw.from_native(data, eager_only=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
         raise InputError(f"Column names must be distinct. Rename the repeats: {error}") from None
     if not isinstance(frame, nw.DataFrame):
-        return _read_matrix(_as_matrix(data), kinds_of, threads)
+        return _read_matrix(_as_matrix(data), kinds_of, threads).weighted(weights)
 
     _check_width(*frame.shape)
     kinds, names = kinds_of(frame.columns), frame.columns
@@ -42,7 +44,9 @@ def read_frame(data: Any, kinds_of: KindsOf = lambda names: {}, threads: Threads
         lambda column: _read_series(column, kinds.get(column.name)), series
     )
     named = {_plain_name(name): column for name, column in zip(names, columns, strict=True)}
-    return RawTable(named, len(frame), library=str(frame.implementation.value))
+    if isinstance(weights, str):
+        weights = frame.get_column(str(find_column(weights, names))).to_numpy()
+    return RawTable(named, len(frame), library=str(frame.implementation.value)).weighted(weights)
 
 
 def write_frame(columns: Mapping[Name, Sequence[Any]], library: str) -> Any:
@@ -94,21 +98,29 @@ def _read_series(series: nw.Series, kind: Kind | None) -> RawColumn:
         if kind.is_numeric and dtype == nw.Duration:
             return _read_series(series.dt.total_milliseconds(), kind)
         return _read_objects(np.array(series.to_list(), object))
-    if dtype.is_numeric() or dtype == nw.Boolean:
-        has_blanks = not dtype.is_float() and series.null_count() > 0
-        if dtype == nw.Boolean and has_blanks:
-            return _read_objects(np.array(series.to_list(), object))
-        if has_blanks or dtype.is_decimal():
-            series = series.cast(nw.Float64)
+    if dtype.is_float() or dtype.is_decimal():
+        return of_numbers((series if dtype.is_float() else series.cast(nw.Float64)).to_numpy())
+    if (dtype.is_integer() or dtype == nw.Boolean) and not series.null_count():
         return _read_array(series.to_numpy())
+    if dtype.is_integer():
+        column = of_numbers(series.cast(nw.Float64).to_numpy())
+        if isinstance(column, Numbers):
+            return column
+        return replace(column, values=[None if value is None else int(value) for value in column.values])
+    if dtype == nw.Boolean:
+        return _read_objects(np.array(series.to_list(), object))
     if dtype == nw.Object and series.implementation.is_polars():
         return _read_objects(series.to_numpy())
     encode = {"polars": _encode_polars, "pyarrow": _encode_arrow}.get(series.implementation.value)
     return (encode or _encode_pandas)(native)
 
 
-def _from_dictionary(indices: NDArray, values_at: Callable[[NDArray], list], order: Any = None) -> Categories:
+def _from_dictionary(indices: NDArray, values_at: Callable[[NDArray], list], order: Any = None) -> RawColumn:
     """Wrap codes in which -1 is a blank."""
+    if indices.max(initial=0) > MAX_LEVELS:  # spare a column of identifiers its trip through Python
+        slots = np.flatnonzero(np.bincount(indices[indices >= 0]))
+        if len(slots) > MAX_LEVELS and any(as_number(str(value)) is None for value in values_at(slots[:100])):
+            return TOO_MANY_VALUES
 
     def look_up(slots: NDArray) -> list:
         known = slots[slots >= 0]
@@ -134,15 +146,17 @@ def _encode_pandas(series: Any) -> RawColumn:
 
 def _encode_polars(series: Any) -> RawColumn:
     pl = sys.modules["polars"]
-    if series.dtype not in (pl.Enum, pl.Categorical):
+    if not isinstance(series.dtype, pl.Enum | pl.Categorical):
         series = series.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
     indices = series.to_physical()
     if indices.has_nulls():
         indices = indices.cast(pl.Int32).fill_null(-1)
-    dictionary = series.dtype.categories
-    if series.dtype == pl.Enum:
-        return _from_dictionary(indices.to_numpy(), lambda at: dictionary.gather(at).to_list(), dictionary)
-    return _from_dictionary(indices.to_numpy(), lambda at: [dictionary[slot] for slot in at.tolist()])
+    is_ordered = isinstance(series.dtype, pl.Enum)
+
+    def values_at(slots: NDArray) -> list:
+        return pl.Series(slots).cast(series.to_physical().dtype).cat.to(series.dtype).to_list()
+
+    return _from_dictionary(indices.to_numpy(), values_at, series.dtype.categories if is_ordered else None)
 
 
 def _encode_arrow(chunks: Any) -> RawColumn:

@@ -2,16 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from .._errors import MAX_LEVELS, InputError
-from .columns import Column, Kind, Name, find_column, listed
+from .columns import Column, Kind, Name, find_column, holds_infinity, listed
 from .levels import Key, as_number, canonical_order, key_of, loosely, plain
+from .options import ColumnOptions
 from .profile import Profile, Profiles
+from .raw import TOO_MANY_VALUES
 from .schema import Schema
 
 FEW_VALUES = 12  # enough for a 0-10 scale or for months
@@ -22,50 +23,6 @@ _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|uuid|key|index)($|[\W_]))|[
 _DATE = re.compile(
     r"(\d{4}([-/.]) ?\d\d?\2 ?\d\d?\.?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\3(\d\d|\d{4}))([ T,].*)?"
 )
-
-
-@dataclass(frozen=True)
-class ColumnOptions:
-    """What the user said about columns, each given by name or by position."""
-
-    kinds: Mapping[Name, Any] = field(default_factory=dict)
-    """A kind, or the levels of an ordinal column from the lowest up."""
-    categorical: Iterable[Name] | None = None
-    """If given, these columns are categories and every other column of numbers is numeric."""
-    missing: str = "skip"
-    all_categorical: bool = False
-
-    def __post_init__(self) -> None:
-        if self.missing not in ("skip", "level"):
-            raise InputError(f"missing must be 'skip' or 'level'; got {self.missing!r}.")
-        if not isinstance(self.kinds, Mapping):
-            raise InputError(f"kinds must map columns to kinds, like {{'age': 'ratio'}}; got {self.kinds!r}.")
-
-    def kinds_of(self, names: Sequence[Name]) -> dict[Name, Kind]:
-        """The kinds that the user settled among `names`."""
-        kinds = dict.fromkeys(self._listed_categorical(names), Kind.NOMINAL)
-        for wanted, given in self.kinds.items():
-            kinds[find_column(wanted, names)] = _parse_kind(wanted, given)
-        return kinds
-
-    def _listed_categorical(self, names: Sequence[Name]) -> list[Name]:
-        given = self.categorical
-        wanted = [] if given is None else [given] if isinstance(given, str | int) else list(given)
-        if len(wanted) == len(names) and all(isinstance(flag, bool | np.bool_) for flag in wanted):
-            return [name for name, flag in zip(names, wanted, strict=True) if flag]
-        return [find_column(column, names) for column in wanted]
-
-
-def _parse_kind(name: Name, given: Any) -> Kind:
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return Kind.ORDINAL
-    try:
-        return Kind(given)
-    except ValueError:
-        raise InputError(
-            f"Column {name!r} is given the kind {given!r}. "
-            f"Use one of {listed([str(kind) for kind in Kind])}, or a list of levels in order."
-        ) from None
 
 
 def infer_schema(profiles: Profiles, options: ColumnOptions) -> Schema:
@@ -80,7 +37,7 @@ def infer_schema(profiles: Profiles, options: ColumnOptions) -> Schema:
         for wanted, given in options.kinds.items()
         if not isinstance(given, str)
     }
-    reasons = {name: _reason_to_leave_out(name, p, name in kinds) for name, p in profiles.columns.items()}
+    reasons = {name: _reason_to_leave_out(name, p, kinds.get(name)) for name, p in profiles.columns.items()}
     if all(reasons.values()):  # a table of nothing but running numbers is meant to be clustered
         reasons |= {name: "" for name, p in profiles.columns.items() if p.text is None and p.n_filled}
     if all(reasons.values()):
@@ -102,19 +59,21 @@ def infer_schema(profiles: Profiles, options: ColumnOptions) -> Schema:
     return Schema(tuple(columns), profiles.library)
 
 
-def _reason_to_leave_out(name: Name, profile: Profile, has_kind: bool) -> str:
+def _reason_to_leave_out(name: Name, profile: Profile, kind: Kind | None) -> str:
     if profile.unread:
+        if kind not in (None, Kind.IGNORED):
+            raise InputError(f"Column {name!r} {profile.unread}, so it cannot be {kind}. Ignore it.")
         return profile.unread
     if profile.n_filled == 0:
         return "is blank"
-    if has_kind or profile.order:
+    if kind or profile.order:
         return ""
     if profile.text is None:
         return "looks like an identifier" if _is_numeric_identifier(name, profile) else ""
     if profile.weights is None:
         if profile.n_filled <= MAX_LEVELS:
             raise _stray_text(name, profile.text)
-        return f"has more than {MAX_LEVELS:,} values"
+        return TOO_MANY_VALUES.reason
     texts = [str(key) for key in profile.weights if key is not None]
     if _DATE.fullmatch(str(profile.text)) and _nearly_all(_DATE.fullmatch(text) for text in texts):
         return "holds dates or times"
@@ -137,7 +96,7 @@ def _is_numeric_identifier(name: Name, profile: Profile) -> bool:
     if profile.span is None and len(profile.spellings) < _NEARLY_ALL * profile.n_filled:
         return False
     span = profile.numbers()
-    if span.sketch is None or span.low < 0:
+    if span.sketch is None or not 0 <= span.low <= span.high < math.inf:
         return False
     distinct = np.unique(span.sketch)
     if len(distinct) < _NEARLY_ALL * len(span.sketch):
@@ -199,12 +158,12 @@ def _stray_text(name: Name, text: Key) -> InputError:
 
 
 def _numeric_column(name: Name, kind: Kind, profile: Profile) -> Column:
-    if profile.text in ("inf", "-inf"):
-        raise InputError(f"Column {name!r} holds infinity. Replace it with a number or a blank.")
     if profile.text is not None:
         raise _stray_text(name, profile.text)
     span = profile.numbers()
     low, high, floor = span.low, span.high, 1.0
+    if not math.isfinite(high - low):
+        raise holds_infinity(name)
     if kind is Kind.RATIO:
         floor = span.least_positive / 2 if math.isfinite(span.least_positive) else 1.0
         low, high = math.log(max(low, floor)), math.log(max(high, floor))

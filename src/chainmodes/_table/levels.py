@@ -7,7 +7,7 @@ from typing import Any
 Key = int | float | str
 Level = bool | int | float | str | None
 
-_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?|-?inf", re.ASCII)
 
 
 def plain(value: Any) -> Level:
@@ -31,7 +31,7 @@ def key_of(level: Level) -> Key | None:
         return str(level).lower()
     if isinstance(level, str):
         number = as_number(level)
-        if number is None or level not in (repr(number), str(int(number))):
+        if number is None or math.isinf(number) or level not in (repr(number), str(int(number))):
             return level
         level = number
     return int(level) if isinstance(level, float) and level.is_integer() else level
@@ -39,10 +39,7 @@ def key_of(level: Level) -> Key | None:
 
 def as_number(key: Key) -> float | None:
     """The number that a key spells, if any. Text such as `007` is a code, not a number."""
-    if isinstance(key, str) and not _NUMBER.fullmatch(key):
-        return None
-    number = float(key)
-    return number if math.isfinite(number) else None
+    return None if isinstance(key, str) and not _NUMBER.fullmatch(key) else float(key)
 
 
 def loosely(key: Key) -> Key:

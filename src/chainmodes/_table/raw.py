@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import InputError
+from .._errors import MAX_LEVELS, InputError
 from .._kernels.encoding import tally
 from .columns import Name
 from .levels import Level, plain
@@ -85,6 +85,7 @@ class Unread:
         return self
 
 
+TOO_MANY_VALUES = Unread(f"has more than {MAX_LEVELS:,} values")
 RawColumn = Categories | Numbers | Unread
 
 

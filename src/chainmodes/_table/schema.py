@@ -79,7 +79,7 @@ class Schema:
 
     def encode(self, raw: RawTable, threads: Threads = SERIAL) -> list[Rows]:
         """Encode a part as chunks of rows, in order; always at least one."""
-        sources = self._sources(raw)
+        sources = self.sources(raw)
         code_writers = [_code_writer(column, sources[column.name], self.dtype) for column in self.categorical]
         number_writers = [_number_writer(column, sources[column.name]) for column in self.numeric]
         n_codes, n_numbers = len(code_writers), len(number_writers)
@@ -101,7 +101,7 @@ class Schema:
 
     def unseen(self, raw: RawTable) -> dict[Name, Counter[Level]]:
         """How often each column holds values that the fit never saw."""
-        sources = self._sources(raw)
+        sources = self.sources(raw)
         found: dict[Name, Counter[Level]] = {}
         for column in self.categorical:
             source = _as_categories(column, sources[column.name])
@@ -137,7 +137,8 @@ class Schema:
             raise InputError(f"column_weights must be finite, not negative and not all zero; got {given!r}.")
         return weights
 
-    def _sources(self, raw: RawTable) -> dict[Name, RawColumn]:
+    def sources(self, raw: RawTable) -> dict[Name, RawColumn]:
+        """The raw column for each used column."""
         return {fitted: raw.columns[name] for fitted, name in self.match(list(raw.columns)).items()}
 
 
@@ -175,7 +176,7 @@ def _number_of(column: Column, value: Level) -> float:
         return np.nan
     if isinstance(value, bool):
         return float(value)
-    number = np.inf if key in ("inf", "-inf") else as_number(key)
+    number = as_number(key)
     if number is None:
         raise InputError(
             f"Column {column.name!r} is numeric, but holds {value!r}. "

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _progress
-from .._engines import SERIAL, MemoryParts, Parts, Threads
+from .._engines import MemoryParts, Parts
 from .columns import Kind, Name, listed
-from .frames import read_frame
-from .inference import ColumnOptions, infer_schema, looks_continuous
+from .inference import infer_schema, looks_continuous
+from .options import ColumnOptions
 from .profile import Profile, Profiles
 from .raw import RawTable
 from .rows import Rows, settle
@@ -38,12 +38,9 @@ class Table:
     """What the user should know about how the columns were taken."""
 
     @classmethod
-    def from_frame(
-        cls, data: Any, options: ColumnOptions | None = None, weights: Any = None, threads: Threads = SERIAL
-    ) -> Self:
+    def from_frame(cls, frame: Any, options: ColumnOptions | None = None) -> Self:
         options = options or ColumnOptions()
-        raw = read_frame(data, options.kinds_of, threads).weighted(weights)
-        return cls.from_parts(MemoryParts([raw], threads), options)
+        return cls.from_parts(MemoryParts([options.read(frame)]), options)
 
     @classmethod
     def from_parts(cls, raw: Parts[RawTable], options: ColumnOptions) -> Self:

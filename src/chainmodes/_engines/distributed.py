@@ -1,0 +1,64 @@
+"""The engine for tables spread over machines. Dask schedules, transports and retries."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any
+
+import dask
+
+from .parts import Parts, T, U
+from .threads import SERIAL, Threads
+
+_FAN_IN = 8
+
+
+@dataclass(frozen=True)
+class DaskParts(Parts[T]):
+    partitions: list[Any]
+    """Each is a `Delayed` list of parts, never empty, which stays on its worker."""
+
+    def each(self, function: Callable[[T], U]) -> Iterator[U]:
+        for results in dask.compute(*self._apply(partial(_each, function))):
+            yield from results
+
+    def convert(self, function: Callable[[T, Threads], Iterable[U]]) -> Parts[U]:
+        return DaskParts(list(dask.persist(*self._apply(partial(_convert, function)))))
+
+    def total(self, function: Callable[[T], U]) -> U:
+        sums = self._apply(partial(_total, function))
+        while len(sums) > 1:
+            sums = [dask.delayed(_add)(sums[i : i + _FAN_IN]) for i in range(0, len(sums), _FAN_IN)]
+        return sums[0].compute()
+
+    def _apply(self, work: Callable[[list[T]], Any]) -> list[Any]:
+        """One task per partition. The work, centres and all, is one more task that the others share."""
+        shared = dask.delayed(_Work(work), traverse=False)
+        return [dask.delayed(_Work.run)(shared, partition) for partition in self.partitions]
+
+
+class _Work:
+    """A function as data, which Dask neither calls nor looks inside."""
+
+    def __init__(self, function: Callable[[list[Any]], Any]) -> None:
+        self._function = function
+
+    def run(self, parts: list[Any]) -> Any:
+        return self._function(parts)
+
+
+def _each(function: Callable[[T], U], parts: list[T]) -> list[U]:
+    return [function(part) for part in parts]
+
+
+def _convert(function: Callable[[T, Threads], Iterable[U]], parts: list[T]) -> list[U]:
+    return [new for part in parts for new in function(part, SERIAL)]
+
+
+def _total(function: Callable[[T], U], parts: list[T]) -> U:
+    return _add(map(function, parts))
+
+
+def _add(addends: Iterable[U]) -> U:
+    return reduce(operator.add, addends)
