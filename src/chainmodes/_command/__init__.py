@@ -1,0 +1,32 @@
+"""The `chainmodes` command: one module per subcommand, loaded only when it is run."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from .._errors import InputError
+from .arguments import build_parser
+from .console import say, showing_progress
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    try:
+        with showing_progress():
+            output = import_module(f".{args.command}", __name__).run(args)
+        # A table written to standard output must not have a summary mixed into it.
+        print(output, file=sys.stderr if getattr(args, "out", None) == "-" else sys.stdout, flush=True)
+    except BrokenPipeError:  # as in `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (InputError, ImportError, OSError) as error:
+        say(f"chainmodes: error: {error}")
+        return 1
+    except MemoryError:
+        say("chainmodes: error: out of memory. Ask for fewer clusters, or ignore columns with many levels.")
+        return 1
+    except KeyboardInterrupt:
+        say("chainmodes: interrupted.")
+        return 130
+    return 0

@@ -1,0 +1,144 @@
+"""The command line. Nothing heavy is imported here, so that `--help` answers at once."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from typing import Any
+
+from .. import __version__
+
+METHOD_NAMES = ("mixture", "chain", "kmodes", "kprototypes", "krepresentatives")
+TRIAL_NAMES = ("classical", "improved", "refined", *(name for name in METHOD_NAMES if name != "kmodes"))
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="chainmodes", description="Find the groups in categorical and mixed tables.")
+    parser.add_argument("--version", action="version", version=f"chainmodes {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+
+    fit = command("fit", "cluster a table and describe the clusters")
+    fit.add_argument("-k", type=_count_or_auto, default="auto", metavar="N", help="clusters (default: auto)")
+    fit.add_argument("--method", choices=METHOD_NAMES, default="mixture", help="default: %(default)s")
+    fit.add_argument("--names", nargs="+", metavar="NAME", help="name the clusters, largest first")
+    fit.add_argument("--save", metavar="MODEL", help="write the model as JSON, for predict")
+    fit.add_argument("--report", metavar="FILE.html", help="write a self-contained report")
+    fit.add_argument("--scheduler", metavar="ADDRESS", help="fit on a Dask cluster that can see the files")
+    _add_seed(fit)
+    _add_output(fit, required=False)
+
+    predict = command("predict", "label a table with a saved model, and report drift")
+    predict.add_argument("model", metavar="MODEL", help="a model written by fit --save")
+    _add_output(predict, required=True)
+
+    inspect = command("inspect", "show how a file is read, and what each column holds")
+
+    trials = command("trials", "run methods from many single starts, and tabulate their accuracy")
+    trials.add_argument("-k", type=_count, required=True, metavar="N", help="clusters")
+    trials.add_argument("--runs", type=_count, default=1000, metavar="N", help="default: %(default)s")
+    trials.add_argument(
+        "--method",
+        action="append",
+        choices=TRIAL_NAMES,
+        help="may be repeated (default: classical, improved)",
+    )
+    _add_seed(trials)
+
+    for subcommand in (fit, predict, inspect, trials):
+        _add_input(subcommand)
+        subcommand.add_argument(
+            "--label",
+            required=subcommand is trials,
+            metavar="COL",
+            help="known classes: scored, never fitted",
+        )
+        subcommand.add_argument("--weight", metavar="COL", help="a column of row weights")
+        subcommand.add_argument("--json", action="store_true", help="print one JSON object")
+        subcommand.add_argument("--jobs", type=int, metavar="N", help="threads (default: all cores)")
+        if subcommand is not predict:
+            _add_columns(subcommand)
+    return parser
+
+
+def _add_seed(parser: ArgumentParser) -> None:
+    parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="default: %(default)s")
+
+
+def _add_output(parser: ArgumentParser, required: bool) -> None:
+    parser.add_argument(
+        "--out",
+        required=required,
+        metavar="FILE",
+        help="write the rows with their clusters: CSV, Parquet or xlsx",
+    )
+    parser.add_argument("--out-column", default="cluster", metavar="NAME", help="default: %(default)s")
+
+
+def _add_input(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "file", metavar="FILE", help="a table, a folder or glob of parts, or - for standard input"
+    )
+    group = parser.add_argument_group("reading (worked out from the file by default)")
+    group.add_argument("--sheet", help="a workbook's sheet, by name or by position from 1")
+    group.add_argument("--encoding", help="such as utf-8, cp1252 or cp949")
+    group.add_argument("--delimiter", help="one character, or 'tab'")
+    group.add_argument(
+        "--header", type=_header, metavar="LINE", help="the line of the column names; 0 for none"
+    )
+    group.add_argument(
+        "--na", action="append", default=[], metavar="TEXT", help="another way to write a blank"
+    )
+    group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+
+
+def _add_columns(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("columns (each flag may be repeated)")
+    repeated: dict[str, Any] = {"action": "append", "default": []}
+    group.add_argument("--ignore", metavar="COL", help="keep a column out of the fit", **repeated)
+    group.add_argument(
+        "--kind",
+        type=_pair,
+        metavar="COL=KIND",
+        help="nominal, asymmetric, ordinal, interval or ratio",
+        **repeated,
+    )
+    group.add_argument(
+        "--order",
+        nargs="+",
+        metavar=("COL", "LEVEL"),
+        help="an ordinal column's levels, lowest first",
+        **repeated,
+    )
+    group.add_argument("--column-weight", type=_pair, metavar="COL=W", help="others weigh 1", **repeated)
+    group.add_argument(
+        "--missing", choices=("skip", "level"), default="skip", help="what a blank category is"
+    )
+
+
+def _whole_number(text: str, least: int) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from {least} up")
+    return int(text)
+
+
+def _count(text: str) -> int:
+    return _whole_number(text, 1)
+
+
+def _seed(text: str) -> int:
+    return _whole_number(text, 0)
+
+
+def _count_or_auto(text: str) -> int | str:
+    return text if text == "auto" else _count(text)
+
+
+def _header(text: str) -> int:
+    return 0 if text.lower() == "none" else _whole_number(text, 0)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    column, _, value = text.rpartition("=")
+    if not column:
+        raise ArgumentTypeError(f"{text!r} lacks the '=' between the column and its value")
+    return column, value

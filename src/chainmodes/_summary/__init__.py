@@ -1,0 +1,1 @@
+"""What a fit means, as data: clusters described, the evidence for their number, scores against classes."""
