@@ -14,11 +14,12 @@ from typing import TYPE_CHECKING, Any
 from ._errors import ChainmodesWarning, InputError
 
 if TYPE_CHECKING:
-    from ._estimators import KModes, KPrototypes, KRepresentatives, load
+    from ._estimators import ChainMixture, KModes, KPrototypes, KRepresentatives, load
     from ._files import read_table
 
 __version__ = "0.1.0"
 __all__ = [
+    "ChainMixture",
     "ChainmodesWarning",
     "InputError",
     "KModes",

@@ -5,10 +5,12 @@ from os import PathLike
 from .._model import load_model
 from .base import Clusterer
 from .kmodes import KModes, KPrototypes
+from .mixture import ChainMixture
 from .representatives import KRepresentatives
 
 ESTIMATORS: dict[str, type[Clusterer]] = {
-    estimator._method_type.name: estimator for estimator in (KModes, KPrototypes, KRepresentatives)
+    estimator._method_type.name: estimator
+    for estimator in (ChainMixture, KModes, KPrototypes, KRepresentatives)
 }
 
 

@@ -9,10 +9,11 @@ from .centres import Centres, Statistics
 from .kmodes import KModesMethod, KPrototypesMethod
 from .loop import Run
 from .method import Method
+from .mixture import MixtureMethod
 from .representatives import KRepresentativesMethod
 
 METHODS: dict[str, type[Method]] = {
-    method.name: method for method in (KModesMethod, KPrototypesMethod, KRepresentativesMethod)
+    method.name: method for method in (MixtureMethod, KModesMethod, KPrototypesMethod, KRepresentativesMethod)
 }
 
 __all__ = ["METHODS", "Centres", "Method", "Run", "Statistics"]

@@ -1,0 +1,242 @@
+"""Generated tables with known clusters, one family for each way in which real tables are awkward.
+
+The benchmark reports `REPORTED_SEEDS`. Tune on any other seeds, never on these.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+REPORTED_SEEDS = (1001, 1002, 1003)
+
+Columns = list[np.ndarray]
+Family = Callable[[Generator], tuple[Columns, np.ndarray]]
+
+
+@dataclass(frozen=True)
+class Case:
+    """A table and its true classes. Float columns are numbers; all others are categories."""
+
+    frame: pd.DataFrame
+    classes: np.ndarray
+
+    @property
+    def n_classes(self) -> int:
+        return len(np.unique(self.classes))
+
+    @property
+    def numeric(self) -> list[str]:
+        return list(self.frame.select_dtypes("float").columns)
+
+
+def generate(family: Family, seed: int) -> Case:
+    columns, classes = family(np.random.default_rng(seed))
+    return Case(pd.DataFrame({f"c{j}": column for j, column in enumerate(columns)}), classes)
+
+
+# Building blocks
+
+
+def draw_classes(rng: Generator, n_rows: int, sizes: list[float]) -> np.ndarray:
+    return rng.choice(len(sizes), n_rows, p=np.divide(sizes, sum(sizes)))
+
+
+def as_text(codes: np.ndarray) -> np.ndarray:
+    return np.array([f"v{code}" for code in range(codes.max() + 1)], dtype=object)[codes]
+
+
+def draw_levels(rng: Generator, frequencies: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """One level per row, from the row of `frequencies` that belongs to its class."""
+    cumulative = frequencies.cumsum(axis=1)[classes, :-1]
+    return as_text((rng.random((len(classes), 1)) > cumulative).sum(axis=1))
+
+
+def categories(
+    rng: Generator, classes: np.ndarray, n_columns: int, levels: tuple[int, int] = (2, 6), alike: float = 1.0
+) -> Columns:
+    """Columns with random frequencies for each class; the larger `alike`, the less the classes differ."""
+    return [
+        draw_levels(rng, rng.dirichlet(np.full(n_levels, alike), classes.max() + 1), classes)
+        for n_levels in rng.integers(levels[0], levels[1] + 1, n_columns)
+    ]
+
+
+def noise(rng: Generator, n_rows: int, n_columns: int) -> Columns:
+    return categories(rng, np.zeros(n_rows, dtype=int), n_columns, alike=3.0)
+
+
+def normals(
+    rng: Generator, classes: np.ndarray, n_columns: int, apart: float, uneven: float = 0.0
+) -> Columns:
+    """Normal columns whose class means have deviation `apart`; `uneven` varies the classes' spreads."""
+    shape = (n_columns, classes.max() + 1)
+    means, spreads = rng.normal(0, apart, shape), rng.lognormal(0, uneven, shape)
+    return list(rng.normal(means[:, classes], spreads[:, classes]))
+
+
+def redrawn(rng: Generator, column: np.ndarray, share: float) -> np.ndarray:
+    return np.where(rng.random(len(column)) < share, rng.permutation(column), column)
+
+
+# Categorical families
+
+
+def plain(rng: Generator) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 2000, [1, 1, 1, 1])
+    return categories(rng, classes, 12), classes
+
+
+def few_rows(rng: Generator) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 120, [1, 1, 1])
+    return categories(rng, classes, 20, alike=1.5), classes
+
+
+def unequal_sizes(rng: Generator) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 2000, [60, 25, 10, 5])
+    return categories(rng, classes, 14), classes
+
+
+def rare_clusters(rng: Generator) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 3000, [50, 30, 17, 2, 1])
+    return categories(rng, classes, 20, alike=0.7), classes
+
+
+def noise_columns(rng: Generator) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 1000, [1, 1, 1])
+    return categories(rng, classes, 8, alike=0.8) + noise(rng, 1000, 60), classes
+
+
+def duplicated_columns(rng: Generator) -> tuple[Columns, np.ndarray]:
+    """Two columns that say nothing of the classes, each recorded three times with a few slips."""
+    classes = draw_classes(rng, 2000, [1, 1, 1])
+    copies = [redrawn(rng, column, share) for column in noise(rng, 2000, 2) for share in (0, 0, 0.05)]
+    return categories(rng, classes, 12) + copies, classes
+
+
+def blanks(rng: Generator) -> tuple[Columns, np.ndarray]:
+    """A quarter of the cells are blank, and some rows have far more blanks than others."""
+    classes = draw_classes(rng, 2000, [1, 1, 1, 1])
+    share = rng.beta(1, 3, 2000)
+    return [np.where(rng.random(2000) < share, None, c) for c in categories(rng, classes, 18)], classes
+
+
+def many_levels(rng: Generator) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 2000, [1, 1, 1, 1])
+    return categories(rng, classes, 7, levels=(20, 150), alike=0.6), classes
+
+
+def many_clusters(rng: Generator) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 3000, list(rng.uniform(1, 4, 30)))
+    return categories(rng, classes, 20, alike=0.5), classes
+
+
+def wide(rng: Generator) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 500, [1, 1, 1, 1])
+    return categories(rng, classes, 50, alike=3.0) + noise(rng, 500, 950), classes
+
+
+def survey(rng: Generator) -> tuple[Columns, np.ndarray]:
+    """Five-point items, on which some respondents of every class lean toward agreeing."""
+    classes = draw_classes(rng, 800, [4, 3, 2, 1])
+    leaning = rng.normal(0, 0.4, 800)
+    opinions = normals(rng, classes, 15, apart=0.7)
+    return [np.digitize(opinion + leaning, [-1.5, -0.5, 0.5, 1.5]) + 1 for opinion in opinions], classes
+
+
+# Families with numbers
+
+
+def skew(rng: Generator) -> tuple[Columns, np.ndarray]:
+    """Amounts with long tails, amounts that are mostly zero, and counts."""
+    classes = draw_classes(rng, 2000, [3, 2, 1])
+    amounts = [np.exp(column) for column in normals(rng, classes, 5, apart=1.0)]
+    for amount in amounts[3:]:
+        amount[rng.random(2000) < rng.uniform(0.3, 0.9, 3)[classes]] = 0
+    counts = [rng.poisson(rng.lognormal(0.5, 0.7, 3)[classes]).astype(float) for _ in range(2)]
+    return amounts + counts + categories(rng, classes, 4, alike=2.0), classes
+
+
+def separated_numbers(rng: Generator) -> tuple[Columns, np.ndarray]:
+    """Clusters of unequal size that stand apart on two numbers, beside weak categories."""
+    classes = draw_classes(rng, 1500, [70, 20, 7, 3])
+    return normals(rng, classes, 2, apart=6.0) + categories(rng, classes, 5, alike=5.0), classes
+
+
+def overlapping_numbers(rng: Generator) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 600, [3, 2, 1])
+    return normals(rng, classes, 6, apart=0.8, uneven=0.25) + categories(rng, classes, 5, alike=2.0), classes
+
+
+def blobs(rng: Generator) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 1000, [1] * 6)
+    return normals(rng, classes, 5, apart=2.0), classes
+
+
+def outliers(rng: Generator) -> tuple[Columns, np.ndarray]:
+    """One number in a hundred was entered a hundred times too large."""
+    classes = draw_classes(rng, 1500, [2, 2, 1])
+    numbers = [c * np.where(rng.random(1500) < 0.01, 100, 1) for c in normals(rng, classes, 5, apart=1.3)]
+    return numbers + categories(rng, classes, 3, alike=2.0), classes
+
+
+def correlated_numbers(rng: Generator) -> tuple[Columns, np.ndarray]:
+    """Measurements that grow together within every class, as those of a body do."""
+    classes = draw_classes(rng, 1000, [1, 1, 1])
+    size = rng.normal(0, 1, 1000)
+    numbers = [column + size for column in normals(rng, classes, 6, apart=1.5)]
+    return numbers + categories(rng, classes, 3, alike=2.0), classes
+
+
+# Clusters that differ only in how columns go together
+
+
+def association(
+    rng: Generator, n_classes: int, n_levels: int, n_rows: int = 3000, n_noise: int = 0, shuffle: bool = False
+) -> tuple[Columns, np.ndarray]:
+    """Six pairs of uniform columns; each class maps the first of a pair to the second in its own way."""
+    classes = draw_classes(rng, n_rows, [1] * n_classes)
+    columns = []
+    for _ in range(6):
+        first = rng.integers(n_levels, size=n_rows)
+        maps = np.array([rng.permutation(n_levels) for _ in range(n_classes)])
+        columns += [as_text(first), as_text(redrawn(rng, maps[classes, first], 0.1))]
+    columns += noise(rng, n_rows, n_noise)
+    return [columns[j] for j in rng.permutation(len(columns))] if shuffle else columns, classes
+
+
+FAMILIES: dict[str, Family] = {
+    family.__name__.replace("_", " "): family
+    for family in (
+        plain,
+        few_rows,
+        unequal_sizes,
+        rare_clusters,
+        noise_columns,
+        duplicated_columns,
+        blanks,
+        many_levels,
+        many_clusters,
+        wide,
+        survey,
+        skew,
+        separated_numbers,
+        overlapping_numbers,
+        blobs,
+        outliers,
+        correlated_numbers,
+    )
+}
+
+ASSOCIATIONS: dict[str, Family] = {
+    f"k={k}, {n_levels} levels{variant}": partial(association, n_classes=k, n_levels=n_levels, **options)
+    for variant, options in {
+        "": {},
+        ", 20 noise columns, shuffled": {"n_noise": 20, "shuffle": True},
+        ", 100,000 rows": {"n_rows": 100_000},
+    }.items()
+    for k, n_levels in ((2, 3), (3, 4), (5, 5))
+}

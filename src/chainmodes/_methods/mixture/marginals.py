@@ -1,0 +1,108 @@
+"""Each cluster's distribution of each lone column, from its counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .coding import Coding, Span
+
+_PRIOR_ROWS = 2.0
+_CHANCE_MARGIN = 1.5  # clusters are fitted to the rows, so they differ by more than given groups would
+_LEAST_TRUST = 0.1
+_STRAY_SHARE = 0.02
+_LEAST_SPREAD = 0.04  # about half a fine bin, in standard deviations of the column
+_LOGISTIC = np.pi / np.sqrt(12)  # tanh(z times this) is a distribution function of variance 1
+_TINY = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Marginals:
+    probabilities: NDArray[np.float64]
+    """Shape (n_clusters, n_lone_cells). Those of a column's levels add up to 1, and a blank has 1."""
+    trust: NDArray[np.float64]
+    """For each column, the part of the clusters' differences that was kept."""
+
+
+def estimate(coding: Coding, counts: NDArray, freedom: float, smoothing: float) -> Marginals:
+    """Smooth toward the table, discount differences that chance explains, and fit curves to numbers.
+
+    `freedom` is the χ² per level that chance alone would give: one less than the number of clusters if
+    every row belongs to one, and less when rows are shared.
+    """
+    lone = coding.lone
+    counts = counts[:, lone.cells] * lone.is_level
+    sizes = lone.spread(lone.total(counts))
+    table = lone.shares(counts.sum(axis=0) + (0.01 * smoothing + _TINY) * lone.is_level)
+    prior_rows = _PRIOR_ROWS * smoothing + _TINY
+    probabilities = (counts + prior_rows * table) / (sizes + prior_rows)
+    trust = np.ones(coding.n_lone)
+    if smoothing and len(counts) > 1 and not coding.is_numeric.all():
+        surplus = counts - sizes * table
+        probabilities, trust = _shrink(coding, probabilities, table, surplus, sizes, freedom, smoothing)
+    if coding.scales:
+        cells = coding.numeric.cells
+        probabilities[:, cells] = _curves(coding, counts[:, cells], probabilities[:, cells], table[cells])
+    probabilities[:, lone.blanks] = 1
+    return Marginals(np.maximum(probabilities, 1e-30, out=probabilities), trust)
+
+
+def _shrink(
+    coding: Coding,
+    probabilities: NDArray,
+    table: NDArray,
+    surplus: NDArray,
+    sizes: NDArray,
+    freedom: float,
+    smoothing: float,
+) -> tuple[NDArray, NDArray]:
+    """Keep the share 1 − chance/χ² of each column's differences from the table (James and Stein, 1961).
+
+    On an ordered scale, the trend from low to high levels and the rest are judged apart.
+    """
+    lone, n_free = coding.lone, np.maximum(coding.n_levels[: coding.n_lone] - 1, 1)
+    chi2 = lone.total((surplus**2 / (sizes * table + _TINY)).sum(axis=0))
+    # Where no column stands out, as at the start of a run, the best of them must be left room to grow.
+    chance = min(_CHANCE_MARGIN * smoothing * freedom, (chi2 / n_free).max() / 4)
+
+    def trusted(chi2: NDArray, n_free: NDArray | int) -> NDArray:
+        kept = np.maximum(1 - chance * n_free / np.maximum(chi2, _TINY), _LEAST_TRUST)
+        return np.where(coding.is_numeric, 1, kept)
+
+    trust, differences = trusted(chi2, n_free), probabilities - table
+    if not coding.ranks.any():
+        return table + lone.spread(trust) * differences, trust
+    scores = _standardised(lone, coding.ranks, table)
+    trend = table * scores * lone.spread(lone.total(differences * scores))
+    trend_chi2 = (lone.total(surplus * scores) ** 2 / (sizes[:, lone.blanks] + _TINY)).sum(axis=0)
+    rest_trust = trusted(chi2 - trend_chi2, n_free - (trend_chi2 > 0))
+    shrunk = (
+        table + lone.spread(trusted(trend_chi2, 1)) * trend + lone.spread(rest_trust) * (differences - trend)
+    )
+    # A straight trend can pass below zero at the far end of the scale.
+    return lone.shares(np.maximum(shrunk, np.minimum(probabilities, _LEAST_TRUST * table))), trust
+
+
+def _standardised(span: Span, values: NDArray, shares: NDArray) -> NDArray:
+    centred = values - span.spread(span.total(values * shares))
+    return centred / span.spread(np.sqrt(span.total(centred**2 * shares)) + _TINY)
+
+
+def _curves(coding: Coding, counts: NDArray, frequencies: NDArray, table: NDArray) -> NDArray:
+    """Spread what a cluster has on a column's curve as a logistic distribution with its mean and variance.
+
+    The likelihood is that of bins, so it is bounded and no cluster gains by closing in on one value.
+    """
+    span, on_curve, positions = coding.numeric, coding.on_curve, coding.positions
+    counts = counts * on_curve
+    sizes = span.total(counts)
+    means = span.spread(span.total(counts * positions) / (sizes + _TINY))
+    squares = span.total(counts * (positions - means) ** 2)
+    pooled = squares.sum(axis=0) / (sizes.sum(axis=0) + _TINY)
+    spreads = np.sqrt((squares + _PRIOR_ROWS * pooled) / (sizes + _PRIOR_ROWS) + _LEAST_SPREAD**2)
+    below = np.tanh((coding.upper_bounds - means) * span.spread(_LOGISTIC / spreads)) / 2
+    curve = np.diff(below, prepend=0) * on_curve
+    # A few values follow the table rather than the cluster, so one odd number cannot decide a row.
+    strays = span.spread(_STRAY_SHARE + 1 / (sizes + 2))
+    curve += strays * (span.shares(table * on_curve) - curve)
+    return np.where(on_curve, curve * span.spread(span.total(frequencies * on_curve)), frequencies)

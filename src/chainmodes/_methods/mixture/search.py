@@ -1,0 +1,148 @@
+"""The best clusters that EM finds with given candidate chains."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+
+import numpy as np
+
+from ... import _progress
+from ..._table import Rows
+from ..centres import Labels, total_cost
+from ..loop import Run, converge
+from ..starts import Rng
+from .model import Mixture
+from .starts import Partitions
+
+Fit = Run[Mixture]
+Start = Callable[[Rng], Labels]
+
+TOLERANCE = 1e-4  # nats per row
+_TRIAL_STEPS = 8
+_N_FINALISTS = 3
+_NEARLY_AS_LIKELY = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    partitions: Partitions
+    n_init: int | None
+    """The number of plain runs, or `None` to search."""
+    max_iter: int
+    rng: Rng
+
+    @property
+    def rows(self) -> Rows:
+        return self.partitions.rows
+
+    def best(self, blank: Mixture) -> Fit:
+        starts = (self.partitions.compact, self.partitions.seeded, self.partitions.random)
+        if self.n_init or self.partitions.n_clusters == 1:
+            return min(map(self.finish, self._trials(blank, starts, self.n_init or 1)), key=rank)
+        fit = self.regrouped(self.race(blank, starts, round(6 * self._effort(blank))))
+        return self._clearer(fit, self._focus(fit)) if blank.smoothing else fit
+
+    def race(self, blank: Mixture, starts: Sequence[Start], n_starts: int) -> Fit:
+        """Give every start a few steps, and finish only the most promising."""
+        trials = sorted(self._trials(blank, starts, n_starts), key=rank)
+        return min(map(self.finish, trials[: max(_N_FINALISTS, n_starts // 4)]), key=rank)
+
+    def begin(self, blank: Mixture, labels: Labels, n_steps: int = _TRIAL_STEPS, k: int = 0) -> Fit:
+        """The first steps from a partition. They ignore the tolerance, since EM can be slow to get going."""
+        counted = blank.count(self.rows, labels, k or self.partitions.n_clusters)
+        return converge(blank.update(counted), self.rows, min(n_steps, self.max_iter))
+
+    def finish(self, fit: Fit) -> Fit:
+        mixture = fit.centres.update(fit.statistics)
+        return converge(mixture, self.rows, min(self.max_iter, 60), relative(TOLERANCE, fit))
+
+    def labels(self, fit: Fit) -> Labels:
+        return fit.centres.assign(self.rows)[0]
+
+    def undivided(self, fit: Fit) -> Fit:
+        """The same model with one cluster."""
+        whole = fit.centres.update(fit.statistics.pooled(np.zeros(len(fit.centres), np.intp)))
+        return Run(whole, whole.summarise(self.rows), 0)
+
+    def _trials(self, blank: Mixture, starts: Sequence[Start], n_starts: int) -> Iterator[Fit]:
+        for done, start in enumerate(islice(cycle(starts), n_starts)):
+            _progress.report("Trying starts", done, n_starts)
+            yield self.begin(blank, start(self.rng))
+
+    def _effort(self, blank: Mixture) -> float:
+        """From 1 to 4. Small tables have the most local optima, and on them a pass costs next to nothing."""
+        work = (len(self.rows) * len(blank.cells.chains) + 30 * len(blank.cells)) * self.partitions.n_clusters
+        return float(np.clip(250_000 / work, 1, 4)) * (1 if blank.smoothing else 3)
+
+    def regrouped(self, fit: Fit) -> Fit:
+        """Restarts rarely place every cluster right at once; this mends a few at a time."""
+        failures, patience = 0, round(3 * self._effort(fit.centres) ** 0.5)
+        for _ in range(4 * patience + len(fit.centres) // 4):
+            _progress.report("Splitting and merging")
+            regrouped = self._regroup(fit)
+            has_gained = regrouped.cost < fit.cost * (1 - 10 * relative(TOLERANCE, fit))
+            fit, failures = min(fit, regrouped, key=rank), 0 if has_gained else failures + 1
+            if failures == patience:
+                break
+        return fit
+
+    def _regroup(self, fit: Fit) -> Fit:
+        """Split off new clusters around rows that fit badly, then give up as many (Ueda et al., 2000)."""
+        k = len(fit.centres)
+        n_new = min(2 + k // 6, 8)
+        labels, costs = fit.centres.assign(self.rows)
+        pull = self.rows.weights * (np.maximum(costs - np.median(costs), 0) + 1e-6)
+        fit = self.begin(fit.centres, self.partitions.split(labels, pull, k, n_new, self.rng), k=k + n_new)
+        while len(fit.centres) > k:
+            fit = min((converge(fewer, self.rows, 0) for fewer in self._with_one_fewer(fit)), key=rank)
+        return self.finish(fit)
+
+    def _with_one_fewer(self, fit: Fit) -> Iterator[Mixture]:
+        """Without the cluster that would be missed least, and with the two that overlap most made one."""
+        mixture, weights, clusters = fit.centres, self.rows.weights, np.arange(len(fit.centres))
+        posteriors = mixture.posteriors(self.rows).T
+        losses = -(np.log(1 + 1e-12 - posteriors) * weights).sum(axis=1)
+        losses += weights.sum() * np.log1p(1e-12 - mixture.proportions)
+        yield mixture.update(fit.statistics.take(np.delete(clusters, losses.argmin())))
+
+        labels = posteriors.argmax(axis=0)
+        claims = np.array([np.bincount(labels, shares * weights, len(clusters)) for shares in posteriors])
+        sizes = claims.sum(axis=1) + 1e-12
+        overlaps = np.triu((claims + claims.T) / np.sqrt(np.outer(sizes, sizes)) + 1, 1)
+        kept, merged = np.unravel_index(overlaps.argmax(), overlaps.shape)
+        yield mixture.update(
+            fit.statistics.pooled(np.where(clusters == merged, kept, clusters - (clusters > merged)))
+        )
+
+    def _focus(self, fit: Fit) -> Fit:
+        """A rival, found by listening for a while to the columns that tell the clusters apart best.
+
+        Faint dependence among many columns can add up to more likelihood than a sharp difference in a few.
+        """
+        weights, lone = fit.centres.weights, fit.centres.binning.lone
+        whole = self.undivided(fit).centres.marginals.probabilities
+        for _ in range(6):
+            ratios = np.log(fit.centres.marginals.probabilities / whole)
+            information = lone.total((fit.statistics.counts[:, lone.cells] * ratios).sum(axis=0)).clip(1e-12)
+            third = np.sort(information)[-3:][0]  # fewer than three columns cannot identify latent classes
+            focus = np.ones(len(weights))
+            focus[: len(information)] = np.sqrt(np.minimum(information / third, 1))
+            fit = converge(replace(fit.centres.update(fit.statistics), weights=weights * focus), self.rows, 2)
+        return self.finish(converge(replace(fit.centres, weights=weights), self.rows, 2))
+
+    def _clearer(self, fit: Fit, rival: Fit) -> Fit:
+        """Between fits that are nearly as likely, the one with the better integrated completed likelihood."""
+        gain = self.undivided(fit).cost - fit.cost
+        if rank(rival)[0] != rank(fit)[0] or abs(rival.cost - fit.cost) > _NEARLY_AS_LIKELY * gain:
+            return min(fit, rival, key=rank)
+        return min(fit, rival, key=lambda f: f.cost + total_cost(self.rows, f.centres.entropies(self.rows)))
+
+
+def rank(fit: Fit) -> tuple[int, float]:
+    """Lower is better. A cluster that wins no row is the twin of another, whatever the likelihood says."""
+    return int((fit.statistics.sizes == 0).sum()), fit.cost
+
+
+def relative(nats_per_row: float, fit: Fit) -> float:
+    """A tolerance as a share of the cost, which grows with every column whether it matters or not."""
+    return nats_per_row * fit.statistics.sizes.sum() / max(fit.cost, 1e-9)

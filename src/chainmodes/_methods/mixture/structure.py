@@ -1,0 +1,120 @@
+"""Which chains a table calls for.
+
+Chains always raise the likelihood, but they can absorb the very dependence that marks a cluster. So clusters
+without chains are the rule, and two kinds of rival must each show that those clusters missed the point.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ... import _progress
+from ..centres import Labels
+from .chains import Evidence, Pairs, possible_pairs
+from .model import Mixture
+from .search import Fit, Search, rank
+
+_SCREENING_WORK = 200_000_000  # rows times pairs
+_MOST_CANDIDATES = 1024
+_N_STARTS = 8
+_CLEARLY = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    search: Search
+    blank: Mixture
+
+    def best(self) -> Fit:
+        fit = self.search.best(self.blank)
+        if len(self._pairs) and len(fit.centres) > 1:
+            _progress.report("Looking for chains")
+            fit = self._without_echoes(fit) or fit
+            fit = self._by_association(fit) or fit
+        return fit
+
+    def _without_echoes(self, fit: Fit) -> Fit | None:
+        """Clusters in which a fact counts once, if `fit` rests on columns that merely repeat each other."""
+        echoes = self._pooled.echoes()
+        if not 0 < len(echoes) < self.blank.binning.n_lone / 2:  # what most columns repeat is the structure
+            return None
+        chained = self.blank.with_pairs(echoes)
+        rival = self.search.best(chained)
+        remaining = self._gain(self.search.begin(chained, self.search.labels(fit), n_steps=0))
+        return rival if self._gain(rival) > 2 * remaining and self._is_real(rival) else None
+
+    def _by_association(self, fit: Fit) -> Fit | None:
+        """Clusters that differ in how columns go together, if they explain clearly more than `fit` does."""
+        search, forest, gain = self.search, self._pooled.chosen(), self._gain(fit)
+        chained = self.blank.with_pairs(forest)
+        unexplained = fit.cost + fit.centres.chain_price - self._whole_cost(chained)
+        if unexplained < 0 and self._is_real(fit):
+            return None
+        n_starts = search.n_init or _N_STARTS
+        trials = [search.race(chained, [search.partitions.random], n_starts)] if len(forest) else []
+        if not self._is_real(fit):
+            trials += [self._grow(self._neighbourhoods(), forest) for _ in range(n_starts // 2)]
+        if not trials:
+            return None
+        rival = min(trials, key=rank)
+        for _ in range(2):
+            rival = search.finish(self._grow(search.labels(rival), forest))
+        if self._gain(rival) < _CLEARLY * gain or not self._is_real(rival):
+            return None
+        return rival if search.n_init else search.regrouped(rival)
+
+    def _grow(self, labels: Labels, forest: Pairs) -> Fit:
+        """The first steps from a partition, with each part's own forest among the candidates."""
+        own = Evidence.of_rows(self.blank.binning, self._candidates, self.search.rows, labels).chosen()
+        return self.search.begin(self.blank.with_pairs(np.unique(np.vstack([forest, own]), axis=0)), labels)
+
+    def _neighbourhoods(self) -> Labels:
+        """Opposite associations cancel out in the whole table, but not among rows near each other."""
+        partitions, rows = self.search.partitions, self.search.rows
+        return partitions.split(self._together, rows.weights, 1, partitions.n_clusters - 1, self.search.rng)
+
+    def _whole_cost(self, blank: Mixture) -> float:
+        whole = self.search.begin(blank, self._together, n_steps=0, k=1)
+        return whole.cost + whole.centres.chain_price
+
+    def _gain(self, fit: Fit) -> float:
+        """The dependence between columns that the clusters explain and one cluster does not."""
+        mixture, whole = fit.centres, self.search.undivided(fit)
+        gain = whole.cost + whole.centres.chain_price - fit.cost - mixture.chain_price
+        # Several curves fit a lone column better than one, which says nothing about the other columns.
+        blend = (mixture.proportions[:, None] * mixture.marginals.probabilities).sum(axis=0)
+        lone = mixture.binning.lone
+        shapes = whole.statistics.counts[0, lone.cells] * np.log(
+            blend / whole.centres.marginals.probabilities[0]
+        )
+        return gain - float((lone.total(shapes) * mixture.column_weights).sum())
+
+    def _is_real(self, fit: Fit) -> bool:
+        """Whether the gain pays for the parameters that shrinkage left, by Hannan and Quinn's criterion."""
+        mixture = fit.centres
+        n_parameters = (len(mixture) - 1) * (1 + (mixture.column_parameters * mixture.marginals.trust).sum())
+        return bool(self._gain(fit) > n_parameters * np.log(np.log(self.search.rows.weights.sum() + 16)))
+
+    @cached_property
+    def _together(self) -> Labels:
+        return np.zeros(len(self.search.rows), np.int32)
+
+    @cached_property
+    def _pairs(self) -> Pairs:
+        return possible_pairs(self.blank.binning, self.blank.column_weights)
+
+    @cached_property
+    def _candidates(self) -> Pairs:
+        """All pairs or, if they are many, those that depend on each other most in the whole table."""
+        if len(self._pairs) <= _MOST_CANDIDATES:
+            return self._pairs
+        rows = self.search.rows.thin(max(_SCREENING_WORK // len(self._pairs), 256))
+        screened = Evidence.of_rows(self.blank.binning, self._pairs, rows, self._together[: len(rows)])
+        excess = (screened.information / rows.weights.mean() - screened.n_parameters / 2)[0]
+        strengths = excess / np.sqrt(screened.n_parameters[0] + 1)
+        return self._pairs[np.sort(np.argsort(-strengths, kind="stable")[:_MOST_CANDIDATES])]
+
+    @cached_property
+    def _pooled(self) -> Evidence:
+        return Evidence.of_rows(self.blank.binning, self._candidates, self.search.rows, self._together)
