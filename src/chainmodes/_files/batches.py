@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from chainmodes._errors import MAX_COLUMNS, InputError
-
 
 @dataclass(frozen=True)
 class FileTable:
@@ -38,6 +36,11 @@ class RawBatch:
     # Whether the file may come from a place where 1.234 means more than a thousand.
     continental: bool = False
 
+    def uncleaned(self) -> pl.DataFrame:
+        """The cells, with the declared columns in place of their own."""
+        declared = {column.name: column for column in self.declared}
+        return pl.DataFrame([declared.get(column.name, column) for column in self.cells])
+
 
 def own_categories() -> pl.Categorical:
     """A dictionary for one column alone: its codes are dense, and it is freed with the column."""
@@ -46,6 +49,10 @@ def own_categories() -> pl.Categorical:
 
 def is_text(dtype: pl.DataType) -> bool:
     return isinstance(dtype, pl.String | pl.Categorical)
+
+
+def blank_where(column: pl.Series, mask: pl.Series) -> pl.Series:
+    return column.set(mask.fill_null(False), None)
 
 
 def without_dictionaries(frame: pl.DataFrame) -> pl.DataFrame:
@@ -71,11 +78,3 @@ def join_batches(batches: Sequence[RawBatch]) -> RawBatch:
         notes=tuple(note for batch in batches for note in batch.notes),
         declared=tuple(declared) if declared.height == cells.height else (),
     )
-
-
-def check_width(n_columns: int) -> None:
-    if n_columns > MAX_COLUMNS:
-        raise InputError(
-            f"it has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
-            "Keep fewer columns, or transpose the table if each record is a column."
-        )

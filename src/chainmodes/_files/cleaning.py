@@ -1,34 +1,21 @@
-"""Cells to values: blanks, numbers, and one spelling for each answer.
+"""Cells to values: blanks, numbers, and one spelling for each answer."""
 
-Whatever must be decided about a column is decided from the table's first rows and then applied to
-each distinct text on its own. That is why a table gives the same values however it is cut up.
-"""
-
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
-from chainmodes._errors import MAX_CELL_CHARACTERS, InputError
-from chainmodes._files.batches import FileTable, RawBatch, is_text, own_categories, stack
-from chainmodes._files.numbers import (
-    MANY_NUMBERS,
-    PLAIN_NUMBER,
-    NumberStyle,
-    decimal_evidence,
-    find_style,
-    is_placeholder,
-    spell_number,
-)
+from chainmodes._files.batches import FileTable, RawBatch, blank_where, is_text, own_categories, stack
+from chainmodes._files.limits import check_lengths
+from chainmodes._files.numbers import is_placeholder, plain_number, spell_number
 from chainmodes._files.options import ReadOptions
+from chainmodes._files.rules import HEAD_ROWS, Rule, decide_rules, kept_as_text
 from chainmodes._files.spellings import Spellings, tidy
 from chainmodes._files.wording import listed, quoted
 
-HEAD_ROWS = 10_000
+Value = int | float | str | None
 
-_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
-_BLANKS = frozenset(["", "?", *_SPREADSHEET_ERRORS])
+_ROWS_WORTH_THREADS = 50_000
 
 
 class Cleaner:
@@ -36,209 +23,146 @@ class Cleaner:
 
     def __init__(self, opening: Sequence[RawBatch], options: ReadOptions) -> None:
         first = opening[0]
-        head = stack([_before_cleaning(batch).head(HEAD_ROWS) for batch in opening]).head(HEAD_ROWS)
-        blanks = _BLANKS | {tidy(text) for text in options.na}
-        declared = {column.name for column in first.declared}
-        self._columns = {
-            column.name: _Column(column, blanks, options.decimal or ".,", column.name in declared)
-            for column in head
-        }
-        self._empty = [
-            name for name in head.columns if name in first.unnamed and self._columns[name].is_empty
-        ]
+        head = stack([batch.uncleaned().head(HEAD_ROWS) for batch in opening]).head(HEAD_ROWS)
+        rules = decide_rules(head, options, {column.name for column in first.declared}, first.continental)
+        self._columns = {name: _ColumnCleaner(name, rule) for name, rule in rules.items()}
+        self._spacers = {name for name in first.unnamed if not self._clean_column(head[name]).count()}
         self._notes: set[str] = set()
-        if not options.decimal:
-            _settle_decimal_marks(list(self._columns.values()), first.continental)
 
     def clean(self, batch: RawBatch) -> FileTable:
-        values = pl.DataFrame(
-            [self._columns[column.name].clean(column) for column in _before_cleaning(batch)]
-        )
-        notes = [*batch.notes, *self._describe(values)]
-        fresh = tuple(note for note in dict.fromkeys(notes) if note not in self._notes)
+        if batch.cells.height < _ROWS_WORTH_THREADS:
+            columns = list(map(self._clean_column, batch.uncleaned()))
+        else:
+            with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+                columns = list(pool.map(self._clean_column, batch.uncleaned()))
+        notes = dict.fromkeys([*batch.notes, *self._describe(columns)])
+        fresh = tuple(note for note in notes if note not in self._notes)
         self._notes.update(fresh)
-        return FileTable(batch.cells, values.select(c for c in values if c.name not in self._empty), fresh)
+        values = pl.DataFrame([column for column in columns if column.name not in self._spacers])
+        return FileTable(batch.cells, values, fresh)
 
-    def _describe(self, values: pl.DataFrame) -> Iterator[str]:
+    def _clean_column(self, column: pl.Series) -> pl.Series:
+        # polars would take a name such as * or ^a$ for a pattern.
+        return self._columns[column.name].clean(column.alias("cell")).alias(column.name)
+
+    def _describe(self, columns: list[pl.Series]) -> Iterator[str]:
         """Gather the columns' remarks, so that a remark true of forty columns is one note."""
         names_by_remark: dict[str, list[str]] = {}
-        for name, column in self._columns.items():
-            for remark in column.remarks():
+        for name, cleaner in self._columns.items():
+            for remark in cleaner.remarks():
                 names_by_remark.setdefault(remark, []).append(name)
         for remark, names in names_by_remark.items():
             yield f"In {listed(names)}, {remark}."
-        if late := [name for name in self._empty if values[name].count()]:
+        if late := [column.name for column in columns if column.name in self._spacers and column.count()]:
             yield f"Left out {listed(late)}, with no name and no value in the first {HEAD_ROWS:,} rows."
 
 
-def _before_cleaning(batch: RawBatch) -> pl.DataFrame:
-    return batch.cells.with_columns(batch.declared) if batch.declared else batch.cells
+class _ColumnCleaner:
+    """Applies a column's rule, and remembers what it has met."""
 
-
-def _settle_decimal_marks(columns: list["_Column"], continental: bool) -> None:
-    """Read a doubtful 1.234 as its own column's other numbers demand, or else the other columns'."""
-    in_table = set().union(*(column.required_marks for column in columns))
-    for column in columns:
-        marks = column.required_marks or in_table
-        if column.style and marks == {","}:
-            column.style = replace(column.style, marks=",.")
-        elif column.doubtful and (len(marks) == 2 or (continental and not marks)):
-            raise InputError(
-                f"The number {quoted(column.doubtful)} in column {quoted(column.name)} may have decimals "
-                "or thousands. Give the decimal mark, '.' or ',', with --decimal."
-            )
-
-
-class _Column:
-    """What was decided about one column, and what has been met in it since."""
-
-    def __init__(self, head: pl.Series, blanks: frozenset[str], marks: str, declared: bool) -> None:
-        self.name = head.name
-        self._blanks = blanks
-        self._blank_numbers = [n for n in map(NumberStyle(marks).read, blanks - _BLANKS) if n is not None]
-        counts = self._count(head) if is_text(head.dtype) else {}
-        self.is_empty = not counts and (is_text(head.dtype) or not head.count())
-        figures = {text: count for text, count in counts.items() if not is_placeholder(text)}
-
-        self.style = None if declared and is_text(head.dtype) else find_style(figures, marks)
-        # NA is a blank only among numbers: rows sorted by region may well begin with nothing else.
-        self._among_numbers = bool(figures) if self.style and is_text(head.dtype) else head.dtype.is_numeric()
-        self.required_marks, self.doubtful = (
-            decimal_evidence(figures, self.style) if self.style else (set(), None)
-        )
-        self._is_free_text = not self.style and len(counts) > HEAD_ROWS / 2
-        self._spellings = Spellings(() if self.style or self._is_free_text else counts)
+    def __init__(self, name: str, rule: Rule) -> None:
+        self._name = name
+        self._rule = rule
+        self._spellings = Spellings(() if rule.style or rule.is_free_text else rule.texts)
         self._placeholder: str | None = None
-        self._stray_word = None if self.style or declared else _stray_word(figures, NumberStyle(marks))
-
-    def _count(self, head: pl.Series) -> dict[str, int]:
-        """Count the texts, commonest first, in an order that the order of the rows does not affect."""
-        counts: Counter[str] = Counter()
-        for cell, count in head.alias("cell").drop_nulls().value_counts().iter_rows():
-            if (text := tidy(cell)) not in self._blanks:
-                counts[text] += count
-        return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0].isupper(), item[0])))
+        self._late_word: str | None = None
 
     def clean(self, column: pl.Series) -> pl.Series:
         if column.dtype.is_numeric():
             return self._clean_numbers(column)
         if isinstance(column.dtype, pl.Enum):
-            levels = [level for level in column.dtype.categories if level not in self._blanks]
+            levels = [level for level in column.dtype.categories if level not in self._rule.blanks]
             return column.cast(pl.String).cast(pl.Enum(levels), strict=False)
         if column.dtype in (pl.Boolean, pl.Null):
-            return column.cast(pl.String).cast(own_categories())
+            return _encoded(column)
         if not is_text(column.dtype):
             return column
-        if self._is_free_text:
+        if self._rule.is_free_text:
             return self._clean_free_text(column.cast(pl.String))
-        if self.style and column.dtype == pl.String and (numbers := self._plain_numbers(column)) is not None:
-            return self._clean_numbers(numbers)
+        if self._rule.style and self._rule.has_numbers and column.dtype == pl.String:
+            return self._clean_measurements(column, self._rule.style.marks[0])
         return self._clean_distinct(column)
 
-    def _clean_numbers(self, column: pl.Series) -> pl.Series:
-        if column.dtype.is_integer():
-            integers = column.cast(pl.Int64, strict=False)
-            if integers.null_count() > column.null_count():
-                return column.cast(pl.String).cast(own_categories())
-            numbers = integers
-        else:
-            numbers = column.cast(pl.Float64).fill_nan(None)
-        if self._blank_numbers:
-            is_blank = numbers.cast(pl.Float64).is_in([float(number) for number in self._blank_numbers])
-            numbers = numbers.set(is_blank.fill_null(False), None)
-        return numbers
-
-    def _clean_free_text(self, column: pl.Series) -> pl.Series:
-        """Identifiers and comments are too varied to visit one by one, and nobody clusters on them."""
-        self._check_length(column)
-        texts = column.str.strip_chars()
-        return texts.set(texts.is_in(list(self._blanks)).fill_null(False), None).cast(own_categories())
-
-    def _plain_numbers(self, column: pl.Series) -> pl.Series | None:
-        """A short cut for measurements, which are nearly all distinct and nearly always plainly written."""
-        assert self.style
-        if self.style.marks[0] == ",":
-            if column.str.contains(".", literal=True).any():
-                return None
-            column = column.str.replace(",", ".", literal=True)
-        others = column.filter(~column.str.contains(PLAIN_NUMBER)).unique(maintain_order=True)
-        if any(self._read(cell) is not None for cell in others):
+    def _read(self, cell: str) -> Value:
+        rule, text = self._rule, tidy(cell)
+        if text in rule.blanks:
             return None
-        has_fractions = column.str.contains(r"\.[0-9]").any()
-        return column.cast(pl.Float64 if has_fractions else pl.Int64, strict=False)
+        if rule.style and (number := rule.style.read(text)) is not None:
+            return None if number in rule.blank_numbers else number
+        if rule.has_numbers and is_placeholder(text):
+            self._placeholder = self._placeholder or text
+            return None
+        return self._spellings.standard(text)
 
     def _clean_distinct(self, column: pl.Series) -> pl.Series:
-        if not isinstance(column.dtype, pl.Categorical) or column.dtype.categories.is_global():
-            column = column.cast(pl.String).cast(own_categories())
+        """Read each distinct cell once, and spread the results by code."""
+        column = _encoded(column)
         assert isinstance(column.dtype, pl.Categorical)
-        codes = column.to_physical()
-        dictionary = column.dtype.categories.to_series()
-        self._check_length(dictionary)
+        codes, dictionary = column.to_physical(), column.dtype.categories.to_series()
+        check_lengths(dictionary, self._name)
         cells = dictionary.to_list()
         # In order of appearance, since the dictionary's own order depends on polars' threads.
         used = [code for code in codes.unique(maintain_order=True).to_list() if code is not None]
-        values: list[int | float | str | None] = [None] * len(cells)
+        values: list[Value] = [None] * len(cells)
         for code in used:
             values[code] = self._read(cells[code])
 
-        kinds = set(map(type, values)) - {type(None)}
-        if str not in kinds and (kinds or self._among_numbers):
-            dtype = pl.Float64 if float in kinds else pl.Int64
-            return pl.Series(column.name, values, dtype, strict=False).gather(codes)
+        kinds = set(map(type, values))
+        has_numbers = self._rule.has_numbers or bool(kinds & {int, float})
+        if has_numbers and str not in kinds:
+            return pl.Series(values, dtype=pl.Float64 if float in kinds else pl.Int64).gather(codes)
+        if has_numbers and not self._late_word:
+            self._late_word = next(word for code in used if isinstance(word := values[code], str))
         if all(values[code] == cells[code] for code in used):
             return column
         texts = [spell_number(value) if isinstance(value, int | float) else value for value in values]
-        return pl.Series(column.name, texts, own_categories()).gather(codes)
+        return pl.Series(texts, dtype=own_categories()).gather(codes)
 
-    def _read(self, cell: str) -> int | float | str | None:
-        text = tidy(cell)
-        if text in self._blanks:
-            return None
-        if self.style and (number := self.style.read(text)) is not None:
-            return None if number in self._blank_numbers else number
-        if self._among_numbers:
-            if is_placeholder(text):
-                self._placeholder = self._placeholder or text
-                return None
-            self._stray_word = self._stray_word or text
-        return self._spellings.standard(text)
+    def _clean_measurements(self, column: pl.Series, decimal: str) -> pl.Series:
+        """A short cut for numbers that rarely repeat: polars reads the plain ones, and we read the rest."""
+        is_other = ~column.str.contains(plain_number(decimal))
+        others = {cell: self._read(cell) for cell in column.filter(is_other).unique(maintain_order=True)}
+        kinds = set(map(type, others.values()))
+        if str in kinds:
+            return self._clean_distinct(column)
+        plain = blank_where(column, is_other) if others else column
+        dtype = pl.Float64 if float in kinds or plain.str.contains(decimal, literal=True).any() else pl.Int64
+        numbers = (plain if decimal == "." else plain.str.replace(",", ".", literal=True)).cast(dtype)
+        if kinds & {int, float}:
+            readings = pl.Series(list(others.values()), dtype=dtype)
+            numbers = numbers.fill_null(column.replace_strict(list(others), readings, default=None))
+        return self._clean_numbers(numbers)
 
-    def _check_length(self, texts: pl.Series) -> None:
-        long = texts.filter(texts.str.len_bytes() > MAX_CELL_CHARACTERS)
-        for text in long.filter(long.str.len_chars() > MAX_CELL_CHARACTERS):
-            raise InputError(
-                f"Column {quoted(self.name)} has a cell of {len(text):,} characters ({quoted(text)}), "
-                f"and the limit is {MAX_CELL_CHARACTERS:,}. Shorten it, or remove the column."
-            )
+    def _clean_numbers(self, column: pl.Series) -> pl.Series:
+        if column.dtype.is_integer():
+            numbers = column.cast(pl.Int64, strict=False)
+            if numbers.null_count() > column.null_count():  # such as 64-bit hashes
+                return _encoded(column)
+        else:
+            numbers = column.cast(pl.Float64).fill_nan(None)
+        if blanks := [float(number) for number in self._rule.blank_numbers]:
+            return blank_where(numbers, numbers.cast(pl.Float64).is_in(blanks))
+        return numbers
+
+    def _clean_free_text(self, column: pl.Series) -> pl.Series:
+        """Identifiers and comments are too varied to visit one by one, and have no spellings to merge."""
+        check_lengths(column, self._name)
+        texts = column.str.strip_chars()
+        return _encoded(blank_where(texts, texts.is_in(list(self._rule.blanks))))
 
     def remarks(self) -> Iterator[str]:
-        if style := self.style:
-            if style.marks[0] == "," and "," in self.required_marks:
-                yield "the comma is a decimal mark"
-            elif self.doubtful and not self.required_marks:
-                yield f"the {'comma' if ',' in self.doubtful else 'point'} " + (
-                    "is a decimal mark" if style.marks[0] in self.doubtful else "separates thousands"
-                )
-            if style.unit:
-                yield f"{quoted(style.unit)} is the unit of the numbers"
-            if style.padded:
-                yield "leading zeros pad numbers"
+        yield from self._rule.remarks
         if self._placeholder:
             yield f"{quoted(self._placeholder)} among numbers is a blank"
-        if self._stray_word:
-            yield f"{quoted(self._stray_word)} makes the numbers text; if it is a blank, use --na"
+        if self._late_word:
+            yield kept_as_text(self._late_word)
         for spelling, standard in list(self._spellings.merged.items())[:3]:
             yield f"{quoted(spelling)} is read as {quoted(standard)}"
         if pair := self._spellings.kept_apart:
             yield f"the codes {quoted(pair[0])} and {quoted(pair[1])} are kept apart"
 
 
-def _stray_word(counts: dict[str, int], style: NumberStyle) -> str | None:
-    """The word that keeps a column of many numbers from being read as numbers, if there are few such."""
-    words = []
-    for text in counts if len(counts) > MANY_NUMBERS else ():
-        if style.read(text) is None:
-            words.append(text)
-            if len(words) > 3 or text.isdecimal():
-                return None
-    return words[0] if words else None
+def _encoded(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, pl.Categorical) and not column.dtype.categories.is_global():
+        return column
+    return column.cast(pl.String).cast(own_categories())

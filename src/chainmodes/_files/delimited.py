@@ -10,23 +10,22 @@ import polars as pl
 
 from chainmodes._errors import InputError
 from chainmodes._files.batches import RawBatch, own_categories
-from chainmodes._files.layout import (
+from chainmodes._files.clutter import (
     BOTTOM_ROWS,
-    TOP_ROWS,
-    Layout,
-    Row,
-    empty_rows_note,
-    filled_rows,
+    empty_rows,
     find_footer,
-    find_layout,
-    usual_width,
+    repeated_headers,
+    skipped_note,
+    without_rows,
 )
+from chainmodes._files.layout import TOP_ROWS, Row, find_layout, usual_width
 from chainmodes._files.options import ReadOptions, delimiter_name
-from chainmodes._files.records import BlockParser, split_records
-from chainmodes._files.text import detect_encoding, open_text
+from chainmodes._files.records import BlockParser, check_quotes, split_records
+from chainmodes._files.text import detect_encoding, open_text, open_utf8
 
-_BLOCK_CHARACTERS = 1 << 22
+_BLOCK_BYTES = 1 << 22
 _TOP_CHARACTERS = 1 << 20
+_LEAST_TOP_LINES = 20
 # In order of preference: a comma is the likeliest to turn up in every row by chance, as in 1,5;2,5.
 _DELIMITERS = "\t;|,"
 
@@ -39,20 +38,25 @@ def read_delimited(path: Path, options: ReadOptions, batch_cells: float) -> Iter
     if not any(row.filled for row in rows):
         return
     layout = find_layout(rows, options.header, "line")
+    check_quotes(rows[: layout.start], lines, delimiter)
     data = rows[layout.start :]
     first_line = data[0].number if data else len(lines) + 1
     notes = (f"Read as {delimiter_name(delimiter)}-separated text in {encoding}.", *layout.notes)
 
-    with open_text(path, encoding) as stream:
-        for _ in range(first_line - 1):
-            stream.readline()
+    with open_utf8(path, encoding) as stream:
         parser = BlockParser(stream, delimiter, encoding, first_line)
-        for cells, more_notes in _gather(parser, layout, data, batch_cells):
-            yield RawBatch(cells, notes + more_notes, unnamed=layout.unnamed, continental=delimiter == ";")
+        n_empty = n_repeats = 0
+        for cells, end_notes in _gather(parser, layout.names, data, batch_cells):
+            empty, repeats = empty_rows(cells), repeated_headers(cells)
+            n_empty, n_repeats = n_empty + len(empty), n_repeats + len(repeats)
+            if parser.at_end:
+                end_notes += skipped_note(n_empty, "empty row") + skipped_note(n_repeats, "repeated header")
+            cells = without_rows(cells, empty.append(repeats))
+            yield RawBatch(cells, notes + end_notes, unnamed=layout.unnamed, continental=delimiter == ";")
 
 
 def _top_lines(stream: TextIO, header: int) -> list[str]:
-    lines = list(islice(stream, header + BOTTOM_ROWS))
+    lines = list(islice(stream, header + _LEAST_TOP_LINES))
     size = sum(map(len, lines))
     while len(lines) < header + TOP_ROWS and size < _TOP_CHARACTERS and (line := stream.readline()):
         lines.append(line)
@@ -92,46 +96,40 @@ def _regularity(rows: list[Row], least_width: int) -> float:
 
 
 def _gather(
-    parser: BlockParser, layout: Layout, top: list[Row], batch_cells: float
+    parser: BlockParser, names: list[str], top: list[Row], batch_cells: float
 ) -> Iterator[tuple[pl.DataFrame, tuple[str, ...]]]:
-    """Yield batches of data rows; the last one has notes on the rows that were left out."""
-    width = len(layout.names)
+    """Yield batches of rows up to the footer; the last one has notes on what the footer held."""
+    width = len(names)
     varied = _varied_columns(top, width)
-    characters_per_cell = sum(len(cell) + 1 for row in top for cell in row.cells) / max(1, len(top) * width)
-    block_size = int(min(_BLOCK_CHARACTERS, batch_cells * max(1, characters_per_cell) / 2)) + 1
-    footer_notes: tuple[str, ...] = ()
-    n_empty, at_end = 0, False
-    while not at_end:
+    bytes_per_cell = sum(len(cell) + 1 for row in top for cell in row.cells) / max(1, len(top) * width)
+    block_size = int(min(_BLOCK_BYTES, batch_cells * max(1, bytes_per_cell) / 2))
+    notes: tuple[str, ...] = ()
+    while not parser.at_end:
         schema = pl.Schema(
-            {name: pl.String() if i in varied else own_categories() for i, name in enumerate(layout.names)}
+            {name: pl.String() if i in varied else own_categories() for i, name in enumerate(names)}
         )
         frames, n_cells = [], 0
-        while n_cells < batch_cells and not at_end:
-            block, at_end = parser.read(block_size)
-            if at_end:
-                block, footer_notes = _without_footer(block, parser.delimiter, width)
+        while n_cells < batch_cells and not parser.at_end:
+            block = parser.read(block_size)
+            if parser.at_end:
+                block, notes = _without_footer(block, parser.delimiter, width)
             frames.append(parser.parse(block, schema))
             n_cells += frames[-1].height * width
-        cells = pl.concat(frames)
-        filled = filled_rows(cells)
-        if not filled.all():
-            n_empty += cells.height - int(filled.sum())
-            cells = cells.filter(filled)
-        yield cells, (*footer_notes, *empty_rows_note(n_empty)) if at_end else ()
+        yield pl.concat(frames), notes
 
 
 def _varied_columns(top: list[Row], width: int) -> set[int]:
     """Find the columns whose values repeat too rarely for a dictionary to pay."""
     columns = zip(*(row.cells for row in top if len(row.cells) == width), strict=True)
-    return {i for i, column in enumerate(columns) if len(set(column)) > 0.9 * TOP_ROWS}
+    return {i for i, column in enumerate(columns) if len(set(column)) > max(50, 0.9 * len(column))}
 
 
-def _without_footer(block: str, delimiter: str, width: int) -> tuple[str, tuple[str, ...]]:
-    lines = block.rstrip("\n").rsplit("\n", BOTTOM_ROWS)
-    bottom = [
-        Row(0, row.cells) for line in lines[-BOTTOM_ROWS:] for row in split_records([line + "\n"], delimiter)
-    ]
-    n_lines, notes = find_footer(bottom, width)
+def _without_footer(block: bytes, delimiter: str, width: int) -> tuple[bytes, tuple[str, ...]]:
+    """Cut totals and remarks from a file's last block, and make sure that its last line is ended."""
+    pieces = block.rstrip(b"\r\n").rsplit(b"\n", BOTTOM_ROWS)
+    lines = [line.decode(errors="replace") for line in pieces[-BOTTOM_ROWS:]]
+    n_lines, notes = find_footer([split_records([line], delimiter)[0] for line in lines], width)
     if any(line.count('"') % 2 for line in lines[len(lines) - n_lines :]):
         n_lines, notes = 0, ()  # those lines are the end of a quoted cell
-    return "".join(line + "\n" for line in lines[: len(lines) - n_lines]), notes
+    body = b"\n".join(pieces[: len(pieces) - n_lines]).removesuffix(b"\r")
+    return body and body + (b"\r\n" if b"\r\n" in body else b"\n"), notes

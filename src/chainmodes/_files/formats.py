@@ -51,7 +51,10 @@ def read_part(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[
     name = display_name(path)
     try:
         with _on_disk(path) as file:
-            yield from _choose_reader(file)(file, options, batch_cells)
+            reader = _choose_reader(file)
+            if options.sheet is not None and reader is not read_workbook:
+                raise InputError("it is not a workbook, so it has no sheets. Leave out --sheet.")
+            yield from reader(file, options, batch_cells)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error.__cause__
     except UnicodeError as error:

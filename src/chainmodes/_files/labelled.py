@@ -7,20 +7,20 @@ from typing import Any
 import polars as pl
 
 from chainmodes._errors import InputError, import_extra
-from chainmodes._files.batches import RawBatch, check_width
+from chainmodes._files.batches import RawBatch, blank_where
+from chainmodes._files.limits import check_width
 from chainmodes._files.numbers import MANY_NUMBERS, spell_number, whole_as_integers
 from chainmodes._files.options import ReadOptions
 from chainmodes._files.spellings import tidy
-from chainmodes._files.text import as_utf8, detect_encoding, open_text
+from chainmodes._files.text import decode, detect_encoding, open_utf8
 from chainmodes._files.wording import first_line, listed
 
 
 def read_arff(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
     arff = import_extra("arff", "stats", "Reading ARFF")
     encoding = options.encoding or detect_encoding(path)
-    with open_text(path, encoding) as stream:
-        text = stream.read().removeprefix("\ufeff")
-    as_utf8(text, 1, encoding)
+    with open_utf8(path, encoding) as stream:
+        text = decode(stream.read(), 1, encoding)
     try:
         content = arff.loads(text)
     except (arff.ArffException, ValueError) as error:
@@ -65,11 +65,11 @@ def _read_labelled(path: Path, kind: str, function: str, **arguments: object) ->
             column = _labelled(codes, labels)
             levels = _labelled(pl.Series(answers, dtype=codes.dtype), labels).unique(maintain_order=True)
             dtype = pl.Enum(levels) if meta.variable_measure.get(codes.name) == "ordinal" else pl.String
-            declared.append(_blank_where(column, missing).cast(dtype))
+            declared.append(blank_where(column, missing).cast(dtype))
         else:
             column = codes
             if missing.any():
-                declared.append(_blank_where(codes, missing))
+                declared.append(blank_where(codes, missing))
         cells.append(column)
         if missing.any():
             with_missing.append(codes.name)
@@ -97,7 +97,3 @@ def _labelled(codes: pl.Series, labels: Mapping[object, str]) -> pl.Series:
         for code in codes.drop_nulls().unique()
     }
     return codes.replace_strict(texts, default=None, return_dtype=pl.String)
-
-
-def _blank_where(column: pl.Series, missing: pl.Series) -> pl.Series:
-    return pl.select(pl.when(~missing).then(column)).to_series()

@@ -1,26 +1,24 @@
-"""Where the table lies in a grid of text: titles above it, its header rows, notes below it."""
+"""Where the table lies in a grid of text: the titles above it, and its header rows."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from string import ascii_lowercase
 from typing import NamedTuple
 
-import polars as pl
-
 from chainmodes._errors import InputError
-from chainmodes._files.batches import check_width
+from chainmodes._files.limits import check_width
 from chainmodes._files.numbers import is_placeholder
 from chainmodes._files.spellings import tidy
 from chainmodes._files.wording import counted, listed, quoted
 
 TOP_ROWS = 300
-BOTTOM_ROWS = 20
 
+_MOST_TITLE_ROWS = 20
 _MOST_HEADER_ROWS = 3
-_FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
-_TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|totale|totaal|итого|합계|총계|合計|合计|总计", re.I)
+FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
 
 
 class Row(NamedTuple):
@@ -43,9 +41,14 @@ class Layout:
 class _Votes(NamedTuple):
     """How many of a row's cells resemble the column below them, and how many stand apart."""
 
-    alike: int
-    words_over_figures: int
-    strangers: int
+    familiar: int = 0
+    ticks: int = 0  # the one thing that its column ever holds, as under a tick box
+    words_over_figures: int = 0
+    strangers: int = 0
+
+    @property
+    def alike(self) -> int:
+        return self.familiar + self.ticks
 
     @property
     def apart(self) -> int:
@@ -111,7 +114,7 @@ def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
     """Return the position in `full` of the first row that spans the table."""
     used = sorted({i for row in full[len(full) // 2 :] for i, cell in enumerate(row.cells) if cell.strip()})
     span = max(len(used), min(width, max(len(row.filled) for row in full)))
-    last_gap = max((row.number for row in rows[:BOTTOM_ROWS] if not row.filled), default=0)
+    last_gap = max((row.number for row in rows[:_MOST_TITLE_ROWS] if not row.filled), default=0)
 
     def is_title(position: int, row: Row) -> bool:
         n_filled = len(row.filled)
@@ -127,51 +130,64 @@ def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
 
 
 def _vote(row: Row, below: Sequence[Row]) -> _Votes:
-    """Compare each cell with its column. Columns of free text have no say."""
-    # Files joined end to end repeat their header, which must not vouch for itself.
-    others = [
-        other.cells for other in below if other.cells != row.cells and len(other.cells) == len(row.cells)
-    ]
+    """Compare each cell of a row with the column below it."""
+    if len(row.cells) > 1 and [cell.lower() for cell in row.cells] == list(ascii_lowercase[: len(row.cells)]):
+        return _Votes(strangers=len(row.cells))  # A, B, C are names even above answers A, B and C
+    others = [other.cells for other in below if len(other.cells) == len(row.cells)]
+    if others.count(row.cells) < len(others) / 10:
+        # Files joined end to end repeat their header, which must not vouch for itself.
+        others = [cells for cells in others if cells != row.cells]
     counts_up = _counts_up(row)
-    alike = words_over_figures = strangers = 0
-    for own, *column in zip(row.cells, *others, strict=True):
-        cell = own.strip().casefold()
-        if is_placeholder(cell):
-            continue
-        seen: Counter[str] = Counter()
-        for text, count in Counter(column).items():
-            if not is_placeholder(text.strip()):
-                seen[text.strip().casefold()] += count
-        figures = sum(count for text, count in seen.items() if _FIGURES.fullmatch(text))
-        if cell in seen:
-            alike += 1
-        elif figures > 0.9 * seen.total() and not _FIGURES.fullmatch(cell):
-            words_over_figures += 1
-        elif figures > 0.9 * seen.total() and not counts_up:
-            alike += 1
-        elif seen and sum(count == 1 for count in seen.values()) < 0.2 * seen.total():
-            strangers += 1  # values seen once estimate the chance that data brings a new one
-    return _Votes(alike, words_over_figures, strangers)
+    votes = Counter(
+        _vote_of(cell.strip().casefold(), column)
+        for cell, *column in zip(row.cells, *others, strict=True)
+        if not (counts_up and cell.isdecimal())
+    )
+    return _Votes(*(votes[kind] for kind in _Votes._fields))
+
+
+def _vote_of(cell: str, column: list[str]) -> str | None:
+    """Name the field of `_Votes` that a cell adds to. Blanks and free text have no say."""
+    if is_placeholder(cell):
+        return None
+    seen: Counter[str] = Counter()
+    for text, count in Counter(column).items():
+        if not is_placeholder(text.strip()):
+            seen[text.strip().casefold()] += count
+    if cell in seen:
+        return "ticks" if len(seen) == 1 and seen.total() < len(column) else "familiar"
+    if sum(count for text, count in seen.items() if FIGURES.fullmatch(text)) > 0.9 * seen.total():
+        return "familiar" if FIGURES.fullmatch(cell) else "words_over_figures"
+    # The share of values seen once estimates the chance that a row of data brings a new one.
+    return "strangers" if sum(count == 1 for count in seen.values()) < 0.2 * seen.total() else None
 
 
 def _counts_up(row: Row) -> bool:
-    """Whether the numbers in a row run like names: 0, 1, 2, 3 or 2022, 2023."""
+    """Whether the numbers in a row run like names: 0, 1, 2, 3, 4 or 2022, 2023."""
     numbers = [int(cell) for cell in row.filled if re.fullmatch(r"\d{1,4}", cell)]
-    enough = len(numbers) > 3 or (len(numbers) > 1 and numbers[0] > 1900)
+    enough = len(numbers) > 4 or (len(numbers) > 1 and 1900 < numbers[0] < 2100)
     return enough and all(after == before + 1 for before, after in pairwise(numbers))
 
 
 def _continues_header(header: Row, below: Sequence[Row]) -> bool:
     """Whether the next row holds units, sub-questions or the names under a row of groups.
 
-    A wrong yes loses a row of data, so nothing in the row may resemble data, and two signs must agree.
+    A wrong yes loses a row of data, so nothing in the row may be familiar, and two signs must agree.
     """
     if len(below) < 3:
         return False
     row = below[0]
     votes = _vote(row, below[_MOST_HEADER_ROWS - 1 :])
-    has_gaps = len(row.filled) != len(header.filled)
-    return not votes.alike and (votes.apart > 1) + (votes.words_over_figures > 0) + has_gaps >= 2
+    if votes.familiar:
+        return False
+    has_gaps = len(row.filled) < len(header.filled)
+    if votes.words_over_figures:
+        return votes.apart > 1 or has_gaps
+    fills_gaps = any(
+        own.strip() and not above.strip() for above, own in zip(header.cells, row.cells, strict=False)
+    )
+    repeats_itself = len(set(row.filled)) < len(row.filled)
+    return votes.apart > 1 and (fills_gaps or (has_gaps and repeats_itself))
 
 
 def _header_texts(headers: Sequence[Row], body: Sequence[Row], width: int) -> list[str]:
@@ -225,59 +241,8 @@ def _describe(titles: Sequence[Row], headers: Sequence[Row], given: list[str], u
     elif len(headers) == 1:
         notes.append(f"The header is {unit} {headers[0].number}.")
     else:
-        notes.append(f"The header takes {unit}s {headers[0].number} to {headers[-1].number}.")
+        span = f"{unit}s {headers[0].number} to {headers[-1].number}"
+        notes.append(f"The header takes {span}; the last holds {listed(headers[-1].filled, most=2)}.")
     if repeated := [text for text, count in Counter(given).items() if text and count > 1]:
         notes.append(f"Numbered the repeated column names {listed(repeated)}.")
     return tuple(notes)
-
-
-def find_footer(bottom: Sequence[Row], width: int) -> tuple[int, tuple[str, ...]]:
-    """Return how many of the last rows are not data, and a note on each kind left out."""
-    end = _without_empty_end(bottom, len(bottom))
-    notes = []
-    remarks = end
-    while remarks and width > 2 and _is_remark(bottom[remarks - 1]):
-        remarks -= 1
-    gap = next((i for i in range(remarks, end) if not bottom[i].filled), None)
-    if remarks and gap is not None:
-        texts = [row.filled[0] for row in bottom[gap:end] if row.filled]
-        notes.append(f"Skipped the text below the table: {listed(texts)}.")
-        end = gap
-    if end > 2 and _is_total(bottom[end - 1], bottom[: end - 1]):
-        notes.append(f"Skipped the last row, {quoted(bottom[end - 1].filled[0])}, which holds totals.")
-        end = _without_empty_end(bottom, end - 1)
-    return len(bottom) - end, tuple(notes)
-
-
-def _without_empty_end(rows: Sequence[Row], end: int) -> int:
-    while end and rows[end - 1].filled in ([], ["```"], ["\x1a"]):
-        end -= 1
-    return end
-
-
-def _is_remark(row: Row) -> bool:
-    return len(row.filled) <= 1 and all(" " in text.strip() for text in row.filled)
-
-
-def _is_total(row: Row, above: Sequence[Row]) -> bool:
-    label, *rest = (cell.strip() for cell in row.filled)
-    return bool(
-        _TOTAL.fullmatch(label.rstrip(":"))
-        and rest
-        and all(_FIGURES.fullmatch(cell) or is_placeholder(cell) for cell in rest)
-        and not any(label in other.cells for other in above)
-    )
-
-
-def filled_rows(cells: pl.DataFrame) -> pl.Series:
-    """Mark the rows that hold anything but spaces."""
-    filled = pl.repeat(False, cells.height, eager=True)
-    for column in cells:
-        filled |= (column.cast(pl.String).str.strip_chars() != "").fill_null(False)
-        if filled.all():  # nearly always after the first column
-            break
-    return filled
-
-
-def empty_rows_note(n_rows: int) -> tuple[str, ...]:
-    return (f"Skipped {counted(n_rows, 'empty row')}.",) if n_rows else ()

@@ -9,8 +9,6 @@ import polars as pl
 
 # With more distinct values than this, a column is unlikely to be a set of codes.
 MANY_NUMBERS = 12
-# No sign of doubt, and few enough digits for a float or a spreadsheet to hold the whole part.
-PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?$"
 
 _PLACEHOLDERS = frozenset(
     ["", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n", ".", "..", "-", "--", "–", "—"]
@@ -30,6 +28,11 @@ def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+
+
+def plain_number(decimal: str = ".") -> str:
+    """A pattern for numbers with no grouping or padding, and a whole part that a float holds exactly."""
+    return rf"^-?(?:0|[1-9][0-9]{{0,14}})(?:[{decimal}][0-9]+)?$"
 
 
 def is_placeholder(text: str) -> bool:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from chainmodes._files.batches import RawBatch, check_width
+from chainmodes._files.batches import RawBatch
+from chainmodes._files.limits import check_width
 from chainmodes._files.options import ReadOptions
 
 
@@ -14,6 +15,8 @@ def read_parquet(path: Path, options: ReadOptions, batch_cells: float) -> Iterat
     scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
     width = len(scan.collect_schema())
     check_width(width)
+    if not width:
+        return
     n_rows = scan.select(pl.len()).collect().item()
     # Slices, not polars' own batches, which are read far ahead of a slow consumer.
     n_batches = max(1, math.ceil(n_rows * width / batch_cells))

@@ -10,10 +10,11 @@ import polars as pl
 
 from chainmodes._errors import InputError
 from chainmodes._files.batches import FileTable, RawBatch, join_batches
-from chainmodes._files.cleaning import HEAD_ROWS, Cleaner
+from chainmodes._files.cleaning import Cleaner
 from chainmodes._files.formats import display_name, read_part
 from chainmodes._files.options import ReadOptions
 from chainmodes._files.parts import find_parts, folder_columns
+from chainmodes._files.rules import HEAD_ROWS
 from chainmodes._files.wording import counted, listed
 
 _NO_OVERRIDES = ReadOptions()
@@ -109,12 +110,11 @@ def _take_rows(batches: Iterator[RawBatch], n_rows: int) -> list[RawBatch]:
 def _raw_batches(parts: Sequence[Path], options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
     """Yield the rows of every part, with the columns in the first part's order."""
     first: tuple[Path, list[str]] | None = None
+    has_rows = False
     opening_notes = (f"The table is in {counted(len(parts), 'part')}.",) if len(parts) > 1 else ()
     for part, from_folders in zip(parts, folder_columns(parts), strict=True):
         for batch in read_part(part, options, batch_cells):
-            if batch.cells.is_empty():
-                continue
-            if len(batch.unnamed) == batch.cells.width and len(parts) > 1:
+            if len(batch.unnamed) == batch.cells.width and options.header is None:
                 options = replace(options, header=0)  # a later part may be too short to judge
             cells = batch.cells.with_columns(
                 pl.lit(value, pl.String).alias(name)
@@ -122,10 +122,14 @@ def _raw_batches(parts: Sequence[Path], options: ReadOptions, batch_cells: float
                 if name not in batch.cells
             )
             first = first or (part, cells.columns)
-            yield replace(batch, cells=_in_order(cells, part, *first), notes=opening_notes + batch.notes)
-    if first is None:
+            cells = _in_order(cells, part, *first)
+            if cells.height:
+                has_rows = True
+                yield replace(batch, cells=cells, notes=opening_notes + batch.notes)
+    if not has_rows:
         where = display_name(parts[0]) if len(parts) == 1 else f"The table in {counted(len(parts), 'part')}"
-        raise InputError(f"{where} has no rows of data. If its only row is data, use --header 0.")
+        fault = "has column names but no rows of data" if first else "is empty"
+        raise InputError(f"{where} {fault}. Check how it was exported.")
 
 
 def _in_order(cells: pl.DataFrame, part: Path, first_part: Path, names: list[str]) -> pl.DataFrame:

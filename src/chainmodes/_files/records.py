@@ -9,14 +9,16 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TextIO
 
 import polars as pl
 
 from chainmodes._errors import MAX_CELL_CHARACTERS, InputError
-from chainmodes._files.layout import BOTTOM_ROWS, Row
-from chainmodes._files.text import as_utf8
+from chainmodes._files.clutter import BOTTOM_ROWS
+from chainmodes._files.layout import Row
+from chainmodes._files.text import Utf8Stream, decode
 from chainmodes._files.wording import counted, quoted
+
+_PROOF = ""  # the one name that no column can have
 
 # The limit is process-wide, so it is only ever raised.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
@@ -36,65 +38,62 @@ def split_records(lines: Iterable[str], delimiter: str) -> list[Row]:
             rows.append(Row(number, ["?"]))
 
 
-class BlockParser:
-    """Reads a text stream in blocks of whole lines, and keeps count of the lines."""
+def check_quotes(rows: Iterable[Row], lines: Sequence[str], delimiter: str) -> None:
+    """Make sure that no title or header from `split_records` has swallowed the lines below it."""
+    for row in rows:
+        if any("\n" in cell for cell in row.cells):
+            try:
+                next(
+                    csv.reader(
+                        lines[row.number - 1 :], delimiter=delimiter, skipinitialspace=True, strict=True
+                    )
+                )
+            except csv.Error as error:
+                raise _broken_record(error, row.number, lines[row.number - 1]) from None
 
-    def __init__(self, stream: TextIO, delimiter: str, encoding: str, first_line: int) -> None:
+
+class BlockParser:
+    """Reads a stream in blocks of whole lines, from `first_line` on, and keeps count of the lines."""
+
+    def __init__(self, stream: Utf8Stream, delimiter: str, encoding: str, first_line: int) -> None:
         self.delimiter = delimiter
+        self.at_end = False
         self._stream = stream
         self._encoding = encoding
         self._line = first_line
         # Reading ahead tells which block is the last, and keeps a footer in one piece.
-        self._ahead: list[str] = []
+        self._ahead: list[bytes] = []
+        for _ in range(first_line - 1):
+            stream.readline()
 
-    def read(self, size: int) -> tuple[str, bool]:
-        """Return about `size` characters, and whether they end the file."""
+    def read(self, size: int) -> bytes:
+        """Return about `size` bytes."""
         pieces = [*self._ahead, self._stream.read(size), self._stream.readline()]
         self._ahead = [self._stream.readline() for _ in range(BOTTOM_ROWS)]
-        at_end = not self._ahead[-1]
-        if at_end:
+        self.at_end = not self._ahead[-1]
+        if self.at_end:
             pieces += self._ahead
             self._ahead = []
-        block = "".join(pieces)
-        return block.removeprefix("\ufeff") if self._line == 1 else block, at_end
+        return b"".join(pieces)
 
-    def parse(self, block: str, schema: pl.Schema) -> pl.DataFrame:
+    def parse(self, block: bytes, schema: pl.Schema) -> pl.DataFrame:
         """Parse the block that was read last."""
-        frame = self._parse_quickly(block, schema)
+        frame = _parse_quickly(block, self.delimiter, schema)
         if frame is not None:
             self._line += frame.height
             return frame
-        columns = list(zip(*self._strict_rows(block, len(schema)), strict=True)) or [()] * len(schema)
-        texts = pl.DataFrame(columns, schema=dict.fromkeys(schema, pl.String), orient="col")
+        texts = pl.DataFrame(
+            list(self._strict_rows(block, len(schema))), dict.fromkeys(schema, pl.String), orient="row"
+        )
         return texts.select(pl.all().replace("", None)).cast(schema)
 
-    def _parse_quickly(self, block: str, schema: pl.Schema) -> pl.DataFrame | None:
-        has_quotes = '"' in block
-        if self.delimiter == " " or (has_quotes and f'{self.delimiter} "' in block):
-            return None
-        # polars takes the width from the first line, and compression from the first bytes.
-        ruler = self.delimiter * (len(schema) - 1) + "\n"
-        data = as_utf8(ruler + block, self._line - 1, self._encoding)
-        try:
-            frame = pl.read_csv(data, has_header=False, separator=self.delimiter, schema=schema).slice(1)
-        except pl.exceptions.PolarsError:
-            return None
-        if has_quotes and frame.height != block.count("\n"):
-            return None  # a line break in a cell, or an unclosed quote that swallowed rows
-        if frame[:, -1].has_nulls():  # only then can a row be short
-            inside_cells = _count_in_cells(frame, self.delimiter) if has_quotes else 0
-            if block.count(self.delimiter) - inside_cells != frame.height * (frame.width - 1):
-                return None
-        return frame
-
-    def _strict_rows(self, block: str, width: int) -> Iterator[Sequence[str]]:
+    def _strict_rows(self, block: bytes, width: int) -> Iterator[Sequence[str]]:
         """Yield the block's records, reading on if it stops inside a quoted cell."""
-        as_utf8(block, self._line, self._encoding)
-        lines = io.StringIO(block).readlines()
+        lines = io.StringIO(decode(block, self._line, self._encoding), newline=None).readlines()
         reader = csv.reader(
             chain(lines, self._further_lines(self._line + len(lines))),
             delimiter=self.delimiter,
-            skipinitialspace=self.delimiter == " " or f'{self.delimiter} "' in block,
+            skipinitialspace=_is_spaced(block, self.delimiter),
             strict=True,
         )
         while (done := reader.line_num) < len(lines):
@@ -109,17 +108,35 @@ class BlockParser:
 
     def _further_lines(self, number: int) -> Iterator[str]:
         while line := self._ahead.pop(0) if self._ahead else self._stream.readline():
-            as_utf8(line, number, self._encoding)
-            yield line
+            yield decode(line, number, self._encoding).replace("\r\n", "\n")
             number += 1
 
 
-def _count_in_cells(frame: pl.DataFrame, character: str) -> int:
-    total = 0
-    for column in frame:
-        texts, counts = column.alias("text").value_counts()
-        total += int((texts.cast(pl.String).str.count_matches(character, literal=True) * counts).sum())
-    return total
+def _parse_quickly(block: bytes, delimiter: str, schema: pl.Schema) -> pl.DataFrame | None:
+    """Parse with polars, or return None unless every line proves to be one whole row.
+
+    The proof is one more cell put at the end of each line. A short row leaves the last column empty,
+    and a quote that runs over a line's end leaves fewer rows than lines.
+    """
+    if _is_spaced(block, delimiter):
+        return None
+    extra = f"{delimiter}1".encode()
+    ending, marked_ending = (b"\r", extra) if block.endswith(b"\r\n") else (b"\n", extra + b"\n")
+    marked = block.replace(ending, marked_ending)
+    n_lines = (len(marked) - len(block)) // (len(marked_ending) - len(ending))
+    try:
+        frame = pl.read_csv(
+            marked, has_header=False, separator=delimiter, schema={**schema, _PROOF: pl.UInt8}
+        )
+    except (pl.exceptions.PolarsError, OSError):  # OSError: text that starts like compressed data
+        return None
+    proof = frame.drop_in_place(_PROOF)
+    return frame if frame.height == proof.count() == n_lines else None
+
+
+def _is_spaced(block: bytes, delimiter: str) -> bool:
+    """Whether spaces pad the delimiters in a way that polars would take for content."""
+    return delimiter == " " or (b'"' in block and f'{delimiter} "'.encode() in block)
 
 
 def _fit_width(cells: list[str], width: int, number: int, line: str) -> list[str]:

@@ -9,15 +9,14 @@ import polars as pl
 
 from chainmodes._errors import InputError, import_extra
 from chainmodes._files.batches import RawBatch
-from chainmodes._files.layout import (
+from chainmodes._files.clutter import (
     BOTTOM_ROWS,
-    TOP_ROWS,
-    Row,
-    empty_rows_note,
-    filled_rows,
+    empty_rows,
     find_footer,
-    find_layout,
+    skipped_note,
+    without_rows,
 )
+from chainmodes._files.layout import TOP_ROWS, Row, find_layout
 from chainmodes._files.numbers import whole_as_integers
 from chainmodes._files.options import ReadOptions
 from chainmodes._files.wording import first_line, listed
@@ -53,7 +52,7 @@ def _read_sheet(book: "ExcelReader", options: ReadOptions) -> Iterator[RawBatch]
     n_footer, footer_notes = find_footer(_as_rows(text.tail(BOTTOM_ROWS)), text.width)
     text = text.head(text.height - n_footer)
 
-    cells = _with_types(book, sheet.name, text, layout.start).filter(filled_rows(text))
+    cells = without_rows(_with_types(book, sheet.name, text, layout.start), empty_rows(text))
     cells.columns = layout.names
     others = [name for name in book.sheet_names if name != sheet.name]
     choice = f"; --sheet chooses {listed(others)}" if others and options.sheet is None else ""
@@ -61,7 +60,7 @@ def _read_sheet(book: "ExcelReader", options: ReadOptions) -> Iterator[RawBatch]
         f"Read sheet {sheet.name!r} of the workbook{choice}.",
         *layout.notes,
         *footer_notes,
-        *empty_rows_note(text.height - cells.height),
+        *skipped_note(text.height - cells.height, "empty row"),
     )
     yield RawBatch(cells, notes, unnamed=layout.unnamed)
 

@@ -13,7 +13,7 @@ import polars as pl
 
 from chainmodes._errors import InputError, import_extra
 from chainmodes._files.batches import is_text
-from chainmodes._files.numbers import PLAIN_NUMBER, is_placeholder
+from chainmodes._files.numbers import is_placeholder, plain_number
 from chainmodes._files.wording import quoted
 
 _MAX_ROWS = 1_048_575  # below the header
@@ -102,7 +102,7 @@ def _cells(column: pl.Series) -> Iterable[object]:
     if not is_text(column.dtype):
         return column
     texts = column.cast(pl.String)
-    is_number = texts.str.strip_chars().str.contains(PLAIN_NUMBER)
+    is_number = texts.str.strip_chars().str.contains(plain_number())
     if not all(is_placeholder(text.strip()) for text in texts.filter(~is_number).unique()):
         return texts
     return (float(text) if plain else text for text, plain in zip(texts, is_number, strict=True))

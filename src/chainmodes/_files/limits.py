@@ -1,0 +1,23 @@
+"""Quick refusal of tables past the stated limits."""
+
+import polars as pl
+
+from chainmodes._errors import MAX_CELL_CHARACTERS, MAX_COLUMNS, InputError
+from chainmodes._files.wording import quoted
+
+
+def check_width(n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise InputError(
+            f"it has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Keep fewer columns, or transpose the table if each record is a column."
+        )
+
+
+def check_lengths(texts: pl.Series, column_name: str) -> None:
+    for text in texts.filter(texts.str.len_bytes() > MAX_CELL_CHARACTERS):
+        if len(text) > MAX_CELL_CHARACTERS:
+            raise InputError(
+                f"Column {quoted(column_name)} has a cell of {len(text):,} characters ({quoted(text)}), "
+                f"and the limit is {MAX_CELL_CHARACTERS:,}. Shorten it, or remove the column."
+            )

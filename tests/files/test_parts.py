@@ -1,0 +1,104 @@
+"""Tables in parts, and in batches."""
+
+import gzip
+import random
+
+import polars as pl
+import pytest
+
+from chainmodes._errors import InputError
+from chainmodes._files import find_parts, read_batches, read_file, read_table
+from chainmodes._files.rules import HEAD_ROWS
+
+
+def streamed(source, **arguments):
+    return list(read_batches(find_parts(source), **arguments))
+
+
+def rows_of(batches):
+    return [row for batch in batches for row in batch.values.rows()]
+
+
+def test_parts_are_in_natural_order_without_the_clutter(save, tmp_path):
+    wanted = [save("", name) for name in ["part-2.csv", "part-10.csv.gz", "z/part-1.csv"]]
+    for clutter in ["_SUCCESS", ".part-2.csv", "README.md", "_temporary/part-3.csv", "~$book.xlsx"]:
+        save("", clutter)
+    assert find_parts(tmp_path) == wanted
+    assert find_parts(tmp_path / "*.csv*") == wanted[:2]
+    assert find_parts(save("", "a[1].csv")) == [tmp_path / "a[1].csv"]
+
+
+@pytest.mark.parametrize("name", ["absent.csv", "*.csv", "."])
+def test_nothing_to_read(tmp_path, name):
+    with pytest.raises(InputError, match=r"There (is|are) no file"):
+        find_parts(tmp_path / name)
+
+
+def test_parts_may_differ_in_format_order_and_type_or_be_empty(save, tmp_path):
+    save("", "0.csv")
+    save("pet,n\nCat,1\nCat,2\n", "1.csv")
+    save("pet,n\n", "2.csv")
+    save(gzip.compress("n;pet\n3;CAT\n".encode("utf-16")), "3.csv.gz")
+    last = pl.DataFrame({"n": [4.5], "pet": pl.Series(["dog"], dtype=pl.Categorical)})
+    last.clear().write_parquet(tmp_path / "4.parquet")
+    last.write_parquet(tmp_path / "5.parquet")
+    expected = [("Cat", 1), ("Cat", 2), ("Cat", 3), ("dog", 4.5)]
+    assert rows_of(streamed(tmp_path)) == read_table(tmp_path).rows() == expected
+
+
+def test_short_part_of_a_table_with_no_header(save, tmp_path):
+    save("a,x\nb,y\n" * 3, "part-00000")
+    save("c,z\n", "part-00001")
+    assert read_table(tmp_path).row(6) == ("c", "z")
+
+
+def test_partition_folders_become_columns(save, tmp_path):
+    save("pet,n\ncat,1\n", "town=New%20York/0.csv")
+    save("pet,n\ndog,2\n", "town=Oslo/0.csv")
+    assert read_table(tmp_path).rows() == [("cat", 1, "New York"), ("dog", 2, "Oslo")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,c\nx,1\n", "2.csv does not have the columns of .*1.csv: it lacks 'b' and adds 'c'"),
+        (b"PAR1\x15..", "2.csv: it is damaged"),
+    ],
+)
+def test_bad_part_is_named(save, tmp_path, content, message):
+    save("a,b\nx,1\n", "1.csv")
+    save(content, "2.csv")
+    with pytest.raises(InputError, match=message):
+        streamed(tmp_path)
+
+
+@pytest.mark.parametrize("write", [pl.DataFrame.write_csv, pl.DataFrame.write_parquet])
+@pytest.mark.parametrize("batch_cells", [7_000, 25_000])
+def test_batches_give_the_values_of_the_whole(tmp_path, write, batch_cells):
+    """What comes after the first rows would be read otherwise if each batch were judged alone."""
+    rng = random.Random(0)
+    n_late = 6_000
+    columns = {
+        "answer": ["yes", *["Yes"] * (HEAD_ROWS - 1), *["YES"] * (n_late - 2), "maybe", "MAYBE"],
+        "price": [f"{rng.randrange(10**5)},5" for _ in range(HEAD_ROWS)] + ["1.250", "NA"] * (n_late // 2),
+        "region": ["NA"] * HEAD_ROWS + ["EU"] * n_late,
+        "code": ["007"] * HEAD_ROWS + ["120"] * n_late,
+    }
+    write(pl.DataFrame(columns), tmp_path / "table")
+    whole = read_file(tmp_path / "table")
+    batches = streamed(tmp_path / "table", batch_cells=batch_cells)
+
+    assert whole.values.tail(2).rows() == [("maybe", 1250, "EU", "120"), ("maybe", None, "EU", "120")]
+    assert set(whole.values["answer"]) == {"Yes", "maybe"}
+    assert whole.values["region"][0] == "NA"
+    assert rows_of(batches) == whole.values.rows()
+    assert max(batch.cells.height for batch in batches) * len(columns) <= 2 * batch_cells
+    assert sorted(note for batch in batches for note in batch.notes) == sorted(whole.notes)
+
+
+def test_late_word_makes_text_of_numbers_without_changing_them(save):
+    path = save("k,n\n" + "k,1.50\nk,NA\n" * HEAD_ROWS + "k,many\n")
+    whole = read_file(path)
+    assert whole.values["n"].tail(3).to_list() == ["1.5", None, "many"]
+    assert "In 'n', 'many' is kept as text; if it means a blank, use --na." in whole.notes
+    assert streamed(path, batch_cells=9_000)[0].values["n"].head(2).to_list() == [1.5, None]

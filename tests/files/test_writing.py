@@ -1,0 +1,120 @@
+import errno
+import gzip
+import sys
+from datetime import date, datetime, timedelta
+
+import openpyxl
+import polars as pl
+import pytest
+
+from chainmodes._errors import InputError
+from chainmodes._files import atomic_path, check_writable, read_file, write_table
+
+SUFFIXES = ["csv", "tsv", "csv.gz", "TSV.GZ", "parquet", "xlsx"]
+FRAME = pl.DataFrame({"code": ["007", "012", "007"], "text": ['a, "b"', "é\nf", None], "cluster": [0, 1, 0]})
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_batches_come_back_as_one_table(tmp_path, suffix):
+    path = tmp_path / f"out [1].{suffix}"
+    batches = [FRAME[:1], FRAME[:0], FRAME[1:]]
+    write_table(path, (batch.cast({"code": pl.Categorical(pl.Categories.random())}) for batch in batches))
+    assert read_file(path).values.rows() == FRAME.rows()
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_text_is_written_cell_for_cell(save, tmp_path, capsysbinary):
+    content = 'a,b\n Yes ,"1,50"\nyes,?\né,007\n'
+    cells = read_file(save(content)).cells
+    write_table("-", [cells[:1], cells[1:]])
+    write_table(tmp_path / "out.csv.gz", [cells])
+    assert capsysbinary.readouterr().out.decode() == content
+    assert gzip.decompress((tmp_path / "out.csv.gz").read_bytes()).decode() == content
+
+
+def test_parquet_takes_batches_of_different_types(tmp_path):
+    write_table(tmp_path / "out.parquet", [pl.DataFrame({"a": [1]}), pl.DataFrame({"a": ["x"]})])
+    assert pl.read_parquet(tmp_path / "out.parquet")["a"].to_list() == ["1", "x"]
+
+
+def test_types_that_text_cannot_hold_are_spelled_out(tmp_path):
+    frame = pl.DataFrame({"tags": [["a", "é"]], "raw": [b"\x01"], "wait": [timedelta(days=1)]})
+    write_table(tmp_path / "out.csv", [frame])
+    assert pl.read_csv(tmp_path / "out.csv", infer_schema=False).rows() == [('["a", "é"]', "01", "P1D")]
+
+
+def test_workbook_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
+    columns = {
+        "=text": ["=1+1", "https://example.org", "<r>&</r>"],
+        "code": ["007", "120", None],
+        "amount": ["12", "-1.5", "?"],
+        "id": [10**17 + 1, 1, 2],
+        "x": [float("inf"), 0.5, None],
+        "day": [date(2024, 1, 31), date(1850, 1, 1), None],
+    }
+    write_table(tmp_path / "out.xlsx", [pl.DataFrame(columns)])
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert {name: cells for name, *cells in sheet.iter_cols(values_only=True)} == columns | {
+        "amount": [12, -1.5, "?"],
+        "id": [str(10**17 + 1), 1, 2],
+        "x": ["inf", 0.5, None],
+        "day": [datetime(2024, 1, 31), "1850-01-01", None],
+    }
+    assert all(cell.data_type == "s" and not cell.hyperlink for cell in sheet["A"])
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (pl.select(a=pl.int_range(1_048_576)), "at most 1,048,575 rows"),
+        (pl.DataFrame({"a": ["x", "x" * 32_768]}), "Row 2 of column 'a' has 32,768 characters"),
+    ],
+)
+def test_workbook_refuses_what_excel_would_cut(tmp_path, frame, message):
+    with pytest.raises(InputError, match=message):
+        write_table(tmp_path / "out.xlsx", [frame])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [(KeyboardInterrupt(), KeyboardInterrupt), (OSError(errno.ENOSPC, "No space left"), InputError)],
+)
+def test_failed_write_leaves_the_old_file_and_nothing_else(save, tmp_path, suffix, fault, raised):
+    def batches():
+        yield FRAME
+        raise fault
+
+    path = save("old", f"out.{suffix}")
+    with pytest.raises(raised):
+        write_table(path, batches())
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_text() == "old"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links and modes are POSIX")
+def test_replacing_a_file_keeps_its_mode_and_the_links_to_it(save, tmp_path):
+    path = save("old", "model.json")
+    path.chmod(0o640)
+    (tmp_path / "latest.json").symlink_to(path)
+    with atomic_path(tmp_path / "latest.json") as draft:
+        draft.write_text("new")
+        assert path.read_text() == "old"
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o640)
+
+
+def test_check_writable(tmp_path, monkeypatch):
+    check_writable("-")
+    check_writable(tmp_path / "model.json", table=False)
+    for name, message in [
+        ("out.json", "End it with one of .csv"),
+        ("no/out.csv", "no folder"),
+        (".", "is a folder"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            check_writable(tmp_path / name)
+    monkeypatch.setitem(sys.modules, "xlsxwriter", None)
+    with pytest.raises(ImportError, match="'excel' extra"):
+        check_writable(tmp_path / "out.xlsx")
+    assert not list(tmp_path.iterdir())
