@@ -63,3 +63,8 @@ def test_doubtful_first_row_asks_for_the_header_option(save):
         read_table(path)
     assert read_table(path, header=1).shape == (10, 4)
     assert read_table(path, header=0).shape == (11, 4)
+
+
+def test_header_of_mostly_numbers_is_not_taken_for_data(save):
+    with pytest.raises(InputError, match="--header 1"):
+        read_table(save("id,10,20,50\n1,3,4,5\n2,6,7,8\n"))

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from chainmodes._errors import InputError
-from chainmodes._files import atomic_path, check_writable, read_file, write_table
+from chainmodes._files import atomic_path, check_writable, read_file, read_table, write_table
 
 SUFFIXES = ["csv", "tsv", "csv.gz", "TSV.GZ", "parquet", "xlsx"]
 FRAME = pl.DataFrame({"code": ["007", "012", "007"], "text": ['a, "b"', "é\nf", None], "cluster": [0, 1, 0]})
@@ -21,6 +21,13 @@ def test_batches_come_back_as_one_table(tmp_path, suffix):
     write_table(path, (batch.cast({"code": pl.Categorical(pl.Categories.random())}) for batch in batches))
     assert read_file(path).values.rows() == FRAME.rows()
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+def test_names_that_polars_takes_for_patterns(tmp_path, suffix):
+    frame = pl.DataFrame({"*": ["a", "b"], "^x.*$": ["c", "d"], "xy": [1, 2]})
+    write_table(tmp_path / f"out.{suffix}", [frame, frame])
+    assert read_table(tmp_path / f"out.{suffix}").to_dicts() == frame.to_dicts() * 2
 
 
 def test_text_is_written_cell_for_cell(save, tmp_path, capsysbinary):

@@ -1,15 +1,16 @@
 """Files in and out: tables as people save them, and writes that leave nothing half done.
 
 Reading has two stages. One module per format (`delimited`, `workbook`, `parquet`, `labelled`)
-turns a file into batches of cells, and `cleaning` turns cells into values. `reading` joins them.
+turns a file into batches of cells, and `cleaning` turns cells into values by each column's `rules`.
+`reading` joins the stages.
 """
 
-from chainmodes._files.atomic import atomic_path
-from chainmodes._files.batches import FileTable
-from chainmodes._files.options import ReadOptions
-from chainmodes._files.parts import find_parts
-from chainmodes._files.reading import read_batches, read_file, read_table
-from chainmodes._files.writing import check_writable, write_table
+from .atomic import atomic_path
+from .batches import FileTable
+from .options import ReadOptions
+from .parts import find_parts
+from .reading import read_batches, read_file, read_table
+from .writing import check_writable, write_table
 
 __all__ = [
     "FileTable",

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from chainmodes._errors import InputError
-from chainmodes._files.wording import first_line
+from .._errors import InputError
+from .wording import first_line
 
 
 def check_place(path: str | os.PathLike[str]) -> Path:

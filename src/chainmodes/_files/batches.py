@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import polars as pl
+
+Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,11 @@ def own_categories() -> pl.Categorical:
     return pl.Categorical(pl.Categories.random())
 
 
+def rarely_repeats(sample: Sequence[object]) -> bool:
+    """Whether a column is so varied that a dictionary would not pay."""
+    return len(set(sample)) > max(50, 0.9 * len(sample))
+
+
 def is_text(dtype: pl.DataType) -> bool:
     return isinstance(dtype, pl.String | pl.Categorical)
 
@@ -55,7 +63,7 @@ def blank_where(column: pl.Series, mask: pl.Series) -> pl.Series:
     return column.set(mask.fill_null(False), None)
 
 
-def without_dictionaries(frame: pl.DataFrame) -> pl.DataFrame:
+def without_dictionaries(frame: Frame) -> Frame:
     return frame.with_columns(pl.selectors.categorical().cast(pl.String))
 
 

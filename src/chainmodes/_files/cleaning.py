@@ -5,13 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 
-from chainmodes._files.batches import FileTable, RawBatch, blank_where, is_text, own_categories, stack
-from chainmodes._files.limits import check_lengths
-from chainmodes._files.numbers import is_placeholder, plain_number, spell_number
-from chainmodes._files.options import ReadOptions
-from chainmodes._files.rules import HEAD_ROWS, Rule, decide_rules, kept_as_text
-from chainmodes._files.spellings import Spellings, tidy
-from chainmodes._files.wording import listed, quoted
+from .._errors import MAX_CELL_CHARACTERS
+from .batches import FileTable, RawBatch, blank_where, is_text, own_categories, stack
+from .limits import check_lengths
+from .numbers import is_placeholder, plain_number, spell_number
+from .options import ReadOptions
+from .rules import HEAD_ROWS, Rule, decide_rules, kept_as_text
+from .spellings import Spellings, tidy
+from .wording import listed, quoted
 
 Value = int | float | str | None
 
@@ -98,9 +99,8 @@ class _ColumnCleaner:
         """Read each distinct cell once, and spread the results by code."""
         column = _encoded(column)
         assert isinstance(column.dtype, pl.Categorical)
-        codes, dictionary = column.to_physical(), column.dtype.categories.to_series()
-        check_lengths(dictionary, self._name)
-        cells = dictionary.to_list()
+        codes, cells = column.to_physical(), [cell or "" for cell in column.dtype.categories]
+        check_lengths(cells, self._name)
         # In order of appearance, since the dictionary's own order depends on polars' threads.
         used = [code for code in codes.unique(maintain_order=True).to_list() if code is not None]
         values: list[Value] = [None] * len(cells)
@@ -146,7 +146,7 @@ class _ColumnCleaner:
 
     def _clean_free_text(self, column: pl.Series) -> pl.Series:
         """Identifiers and comments are too varied to visit one by one, and have no spellings to merge."""
-        check_lengths(column, self._name)
+        check_lengths(column.filter(column.str.len_bytes() > MAX_CELL_CHARACTERS), self._name)
         texts = column.str.strip_chars()
         return _encoded(blank_where(texts, texts.is_in(list(self._rule.blanks))))
 

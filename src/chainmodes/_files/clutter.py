@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from chainmodes._files.layout import FIGURES, Row
-from chainmodes._files.numbers import is_placeholder
-from chainmodes._files.wording import counted, listed, quoted
+from .layout import FIGURES, Row
+from .numbers import is_placeholder
+from .wording import counted, listed, quoted
 
 BOTTOM_ROWS = 20
 

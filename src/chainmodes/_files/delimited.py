@@ -8,9 +8,9 @@ from typing import TextIO
 
 import polars as pl
 
-from chainmodes._errors import InputError
-from chainmodes._files.batches import RawBatch, own_categories
-from chainmodes._files.clutter import (
+from .._errors import InputError
+from .batches import RawBatch, own_categories, rarely_repeats
+from .clutter import (
     BOTTOM_ROWS,
     empty_rows,
     find_footer,
@@ -18,10 +18,10 @@ from chainmodes._files.clutter import (
     skipped_note,
     without_rows,
 )
-from chainmodes._files.layout import TOP_ROWS, Row, find_layout, usual_width
-from chainmodes._files.options import ReadOptions, delimiter_name
-from chainmodes._files.records import BlockParser, check_quotes, split_records
-from chainmodes._files.text import detect_encoding, open_text, open_utf8
+from .layout import TOP_ROWS, Row, find_layout, usual_width
+from .options import ReadOptions, delimiter_name
+from .records import BlockParser, check_quotes, split_records
+from .text import detect_encoding, open_text, open_utf8
 
 _BLOCK_BYTES = 1 << 22
 _TOP_CHARACTERS = 1 << 20
@@ -100,7 +100,8 @@ def _gather(
 ) -> Iterator[tuple[pl.DataFrame, tuple[str, ...]]]:
     """Yield batches of rows up to the footer; the last one has notes on what the footer held."""
     width = len(names)
-    varied = _varied_columns(top, width)
+    samples = zip(*(row.cells for row in top if len(row.cells) == width), strict=True)
+    varied = {i for i, sample in enumerate(samples) if rarely_repeats(sample)}
     bytes_per_cell = sum(len(cell) + 1 for row in top for cell in row.cells) / max(1, len(top) * width)
     block_size = int(min(_BLOCK_BYTES, batch_cells * max(1, bytes_per_cell) / 2))
     notes: tuple[str, ...] = ()
@@ -116,12 +117,6 @@ def _gather(
             frames.append(parser.parse(block, schema))
             n_cells += frames[-1].height * width
         yield pl.concat(frames), notes
-
-
-def _varied_columns(top: list[Row], width: int) -> set[int]:
-    """Find the columns whose values repeat too rarely for a dictionary to pay."""
-    columns = zip(*(row.cells for row in top if len(row.cells) == width), strict=True)
-    return {i for i, column in enumerate(columns) if len(set(column)) > max(50, 0.9 * len(column))}
 
 
 def _without_footer(block: bytes, delimiter: str, width: int) -> tuple[bytes, tuple[str, ...]]:

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import polars as pl
 
-from chainmodes._errors import InputError
-from chainmodes._files.batches import RawBatch
-from chainmodes._files.delimited import read_delimited
-from chainmodes._files.labelled import read_arff, read_spss, read_stata
-from chainmodes._files.options import ReadOptions
-from chainmodes._files.parquet import read_parquet
-from chainmodes._files.text import open_bytes
-from chainmodes._files.wording import first_line
-from chainmodes._files.workbook import read_workbook
+from .._errors import InputError
+from .batches import RawBatch
+from .delimited import read_delimited
+from .labelled import read_arff, read_spss, read_stata
+from .options import ReadOptions
+from .parquet import read_parquet
+from .text import open_bytes
+from .wording import first_line
+from .workbook import read_workbook
 
 Reader = Callable[[Path, ReadOptions, float], Iterator[RawBatch]]
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from chainmodes._errors import InputError, import_extra
-from chainmodes._files.batches import RawBatch, blank_where
-from chainmodes._files.limits import check_width
-from chainmodes._files.numbers import MANY_NUMBERS, spell_number, whole_as_integers
-from chainmodes._files.options import ReadOptions
-from chainmodes._files.spellings import tidy
-from chainmodes._files.text import decode, detect_encoding, open_utf8
-from chainmodes._files.wording import first_line, listed
+from .._errors import InputError, import_extra
+from .batches import RawBatch, blank_where
+from .limits import check_width
+from .numbers import MANY_NUMBERS, spell_number, whole_as_integers
+from .options import ReadOptions
+from .spellings import tidy
+from .text import decode, detect_encoding, open_utf8
+from .wording import first_line, listed
 
 
 def read_arff(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:

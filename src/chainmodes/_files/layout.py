@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from chainmodes._errors import InputError
-from chainmodes._files.limits import check_width
-from chainmodes._files.numbers import is_placeholder
-from chainmodes._files.spellings import tidy
-from chainmodes._files.wording import counted, listed, quoted
+from .._errors import InputError
+from .limits import check_width
+from .numbers import is_placeholder
+from .spellings import tidy
+from .wording import counted, listed, quoted
 
 TOP_ROWS = 300
 
@@ -21,11 +22,12 @@ _MOST_HEADER_ROWS = 3
 FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
 
 
-class Row(NamedTuple):
+@dataclass(frozen=True)
+class Row:
     number: int  # of the line or spreadsheet row, from 1
     cells: Sequence[str]
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell.strip()]
 
@@ -75,7 +77,7 @@ def find_layout(rows: Sequence[Row], header: int | None, unit: str) -> Layout:
     body = full[len(above) :]
     given = _header_texts(headers, body, width) if headers else [""] * width
     check_width(len(given))
-    names = unique_names(given)
+    names = _unique_names(given)
     return Layout(
         names,
         unnamed=frozenset(name for name, text in zip(names, given, strict=True) if not text),
@@ -94,7 +96,7 @@ def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -
     """Return the title rows and the header rows."""
     top = _skip_titles(rows, full, width)
     votes = _vote(full[top], full[top + 1 :])
-    if votes.alike > votes.apart:
+    if votes.alike > votes.apart and not votes.words_over_figures:
         # With no header, the sparse rows that passed for titles may be data with blanks.
         while top and len(full[top - 1].cells) == width and _vote(full[top - 1], full[top:]).alike:
             top -= 1
@@ -112,7 +114,8 @@ def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -
 
 def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
     """Return the position in `full` of the first row that spans the table."""
-    used = sorted({i for row in full[len(full) // 2 :] for i, cell in enumerate(row.cells) if cell.strip()})
+    # Excel pads every row to the longest, so the table's width is that of what is filled.
+    used = {i for row in full[len(full) // 2 :] for i, cell in enumerate(row.cells) if cell.strip()}
     span = max(len(used), min(width, max(len(row.filled) for row in full)))
     last_gap = max((row.number for row in rows[:_MOST_TITLE_ROWS] if not row.filled), default=0)
 
@@ -121,9 +124,10 @@ def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
         if len(row.cells) != width and position + 1 < len(full):
             votes = _vote(full[position + 1], full[position + 2 :])
             if votes.apart > 1 and not votes.alike:
-                return True
+                return True  # it does not fit the table, and the next row is plainly the header
         if n_filled >= span or (n_filled == span - 1 and not row.cells[0].strip()):
             return False  # a data frame's index has no name
+        # A sparse row may be a row of group names, unless an empty row sets it off from the table.
         return n_filled <= (max(2, span / 2) if row.number < last_gap else min(2, span / 2))
 
     return next((position for position, row in enumerate(full) if not is_title(position, row)), 0)
@@ -218,7 +222,7 @@ def _combine(upper: list[str], lower: list[str]) -> list[str]:
     return names
 
 
-def unique_names(texts: Sequence[str]) -> list[str]:
+def _unique_names(texts: Sequence[str]) -> list[str]:
     """Name blank columns by position, and number repeats without taking another column's name."""
     reserved = set(texts)
     names: dict[str, None] = {}

@@ -1,9 +1,9 @@
 """Quick refusal of tables past the stated limits."""
 
-import polars as pl
+from collections.abc import Iterable
 
-from chainmodes._errors import MAX_CELL_CHARACTERS, MAX_COLUMNS, InputError
-from chainmodes._files.wording import quoted
+from .._errors import MAX_CELL_CHARACTERS, MAX_COLUMNS, InputError
+from .wording import quoted
 
 
 def check_width(n_columns: int) -> None:
@@ -14,8 +14,8 @@ def check_width(n_columns: int) -> None:
         )
 
 
-def check_lengths(texts: pl.Series, column_name: str) -> None:
-    for text in texts.filter(texts.str.len_bytes() > MAX_CELL_CHARACTERS):
+def check_lengths(cells: Iterable[str], column_name: str) -> None:
+    for text in cells:
         if len(text) > MAX_CELL_CHARACTERS:
             raise InputError(
                 f"Column {quoted(column_name)} has a cell of {len(text):,} characters ({quoted(text)}), "

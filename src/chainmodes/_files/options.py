@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from chainmodes._errors import InputError
+from .._errors import InputError
 
 _DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 

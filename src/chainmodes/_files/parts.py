@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
-from chainmodes._errors import InputError
+from .._errors import InputError
 
 _TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|pq|xlsx|arff|sav|dta)(\.gz)?", re.IGNORECASE)
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import polars as pl
 
-from chainmodes._errors import InputError
-from chainmodes._files.batches import FileTable, RawBatch, join_batches
-from chainmodes._files.cleaning import Cleaner
-from chainmodes._files.formats import display_name, read_part
-from chainmodes._files.options import ReadOptions
-from chainmodes._files.parts import find_parts, folder_columns
-from chainmodes._files.rules import HEAD_ROWS
-from chainmodes._files.wording import counted, listed
+from .._errors import InputError
+from .batches import FileTable, RawBatch, join_batches
+from .cleaning import Cleaner
+from .formats import display_name, read_part
+from .options import ReadOptions
+from .parts import find_parts, folder_columns
+from .rules import HEAD_ROWS
+from .wording import counted, listed
 
 _NO_OVERRIDES = ReadOptions()
 
@@ -65,9 +65,10 @@ def read_table(
 
     Examples
     --------
-    >>> from pathlib import Path
-    >>> _ = Path("pets.csv").write_text("pet;kg\\ncat;4,5\\nCat;?\\ncat;3\\n")
-    >>> read_table("pets.csv").rows()
+    >>> import pathlib, tempfile
+    >>> path = pathlib.Path(tempfile.mkdtemp(), "pets.csv")
+    >>> _ = path.write_text("pet;kg\\ncat;4,5\\nCat;?\\ncat;3\\n")
+    >>> read_table(path).rows()
     [('cat', 4.5), ('cat', None), ('cat', 3.0)]
     """
     markers = (na,) if isinstance(na, str | int | float) else na

@@ -12,11 +12,11 @@ from itertools import chain
 
 import polars as pl
 
-from chainmodes._errors import MAX_CELL_CHARACTERS, InputError
-from chainmodes._files.clutter import BOTTOM_ROWS
-from chainmodes._files.layout import Row
-from chainmodes._files.text import Utf8Stream, decode
-from chainmodes._files.wording import counted, quoted
+from .._errors import MAX_CELL_CHARACTERS, InputError
+from .clutter import BOTTOM_ROWS
+from .layout import Row
+from .text import Utf8Stream, decode
+from .wording import counted, quoted
 
 _PROOF = ""  # the one name that no column can have
 

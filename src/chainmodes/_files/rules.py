@@ -10,19 +10,19 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from chainmodes._errors import InputError
-from chainmodes._files.batches import is_text
-from chainmodes._files.limits import check_lengths
-from chainmodes._files.numbers import (
+from .._errors import InputError
+from .batches import is_text
+from .limits import check_lengths
+from .numbers import (
     MANY_NUMBERS,
     NumberStyle,
     decimal_evidence,
     find_style,
     is_placeholder,
 )
-from chainmodes._files.options import ReadOptions
-from chainmodes._files.spellings import tidy
-from chainmodes._files.wording import quoted
+from .options import ReadOptions
+from .spellings import tidy
+from .wording import quoted
 
 HEAD_ROWS = 10_000
 
@@ -74,17 +74,16 @@ def _decide(column: pl.Series, base: Rule, plain: NumberStyle, is_declared: bool
 
 def _commonest(column: pl.Series, blanks: frozenset[str]) -> tuple[dict[str, int], int]:
     """Count a column's commonest texts, and say how many distinct cells it has."""
-    cells = column.alias("cell").drop_nulls()
-    distinct = cells.unique(maintain_order=True).cast(pl.String)
-    check_lengths(distinct, column.name)
-    tally = zip(distinct.to_list(), cells.unique_counts().to_list(), strict=True)
+    tally = Counter(column.to_list())
+    del tally[None]
+    check_lengths(tally, column.name)
     counts: Counter[str] = Counter()
-    for cell, count in sorted(tally, key=lambda pair: -pair[1])[:_MOST_TEXTS]:
+    for cell, count in tally.most_common(_MOST_TEXTS):
         if (text := tidy(cell)) not in blanks:
             counts[text] += count
     # Ties do not go by the order of the rows, and Yes is preferred to YES.
     order = sorted(counts, key=lambda text: (-counts[text], text.isupper(), text))
-    return {text: counts[text] for text in order}, len(distinct)
+    return {text: counts[text] for text in order}, len(tally)
 
 
 def _possible_blank(texts: Collection[str], style: NumberStyle) -> str | None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from chainmodes._errors import MAX_LEVELS
+from .._errors import MAX_LEVELS
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | dict.fromkeys(map(ord, "\xa0\u202f"), " ")
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—−", "''\"\"---")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from chainmodes._errors import InputError
+from .._errors import InputError
 
 _SAMPLE_BYTES = 1 << 17
 

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from chainmodes._errors import InputError, import_extra
-from chainmodes._files.batches import RawBatch
-from chainmodes._files.clutter import (
+from .._errors import InputError, import_extra
+from .batches import RawBatch
+from .clutter import (
     BOTTOM_ROWS,
     empty_rows,
     find_footer,
     skipped_note,
     without_rows,
 )
-from chainmodes._files.layout import TOP_ROWS, Row, find_layout
-from chainmodes._files.numbers import whole_as_integers
-from chainmodes._files.options import ReadOptions
-from chainmodes._files.wording import first_line, listed
+from .layout import TOP_ROWS, Row, find_layout
+from .numbers import whole_as_integers
+from .options import ReadOptions
+from .wording import first_line, listed
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet

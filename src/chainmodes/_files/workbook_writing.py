@@ -11,10 +11,10 @@ from typing import Any
 
 import polars as pl
 
-from chainmodes._errors import InputError, import_extra
-from chainmodes._files.batches import is_text
-from chainmodes._files.numbers import is_placeholder, plain_number
-from chainmodes._files.wording import quoted
+from .._errors import InputError, import_extra
+from .batches import is_text
+from .numbers import is_placeholder, plain_number
+from .wording import quoted
 
 _MAX_ROWS = 1_048_575  # below the header
 _MAX_COLUMNS = 16_384
@@ -101,7 +101,7 @@ def _cells(column: pl.Series) -> Iterable[object]:
     """A column's cells, as numbers if it is text that plainly holds nothing else."""
     if not is_text(column.dtype):
         return column
-    texts = column.cast(pl.String)
+    texts = column.alias("cell").cast(pl.String)
     is_number = texts.str.strip_chars().str.contains(plain_number())
     if not all(is_placeholder(text.strip()) for text in texts.filter(~is_number).unique()):
         return texts

@@ -12,10 +12,10 @@ from typing import IO, cast
 
 import polars as pl
 
-from chainmodes._errors import InputError
-from chainmodes._files.atomic import atomic_path, check_place
-from chainmodes._files.batches import without_dictionaries
-from chainmodes._files.workbook_writing import import_xlsxwriter, write_workbook
+from .._errors import InputError
+from .atomic import atomic_path, check_place
+from .batches import without_dictionaries
+from .workbook_writing import import_xlsxwriter, write_workbook
 
 Writer = Callable[[Path, Iterable[pl.DataFrame]], None]
 
@@ -74,18 +74,22 @@ def _write_delimited(
 def _write_parquet(path: Path, batches: Iterable[pl.DataFrame]) -> None:
     """polars cannot append to Parquet, and a column's type is known only after the last batch."""
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        pieces: list[pl.LazyFrame] = []
+        pieces: list[Path] = []
         for batch in batches:
-            piece = Path(folder, f"{len(pieces)}.parquet")
-            without_dictionaries(batch).write_parquet(piece)
-            pieces.append(pl.scan_parquet(piece, glob=False, hive_partitioning=False))
+            pieces.append(Path(folder, f"{len(pieces)}.parquet"))
+            _sink_parquet(without_dictionaries(batch.lazy()), pieces[-1])
         if len(pieces) == 1:
-            piece.replace(path)
+            pieces[0].replace(path)
             return
-        try:
-            pl.concat(pieces or [pl.LazyFrame()], how="vertical_relaxed", parallel=False).sink_parquet(path)
-        except pl.exceptions.PolarsError as error:
-            raise OSError(str(error)) from error
+        scans = [pl.scan_parquet(piece, glob=False, hive_partitioning=False) for piece in pieces]
+        _sink_parquet(pl.concat(scans or [pl.LazyFrame()], how="vertical_relaxed", parallel=False), path)
+
+
+def _sink_parquet(rows: pl.LazyFrame, path: Path) -> None:
+    try:
+        rows.sink_parquet(path)
+    except pl.exceptions.ComputeError as error:  # how polars reports a full disk
+        raise OSError(str(error)) from error
 
 
 def _write_xlsx(path: Path, batches: Iterable[pl.DataFrame]) -> None:
