@@ -14,22 +14,27 @@ from typing import TYPE_CHECKING, Any
 from ._errors import ChainmodesWarning, InputError
 
 if TYPE_CHECKING:
-    from ._estimators import ChainMixture, KModes, KPrototypes, KRepresentatives, load
+    from ._estimators import ChainKModes, ChainMixture, KModes, KPrototypes, KRepresentatives, load
     from ._files import read_table
+    from ._summary.scores import accuracy
+    from ._summary.trials import trials
 
 __version__ = "0.1.0"
 __all__ = [
+    "ChainKModes",
     "ChainMixture",
     "ChainmodesWarning",
     "InputError",
     "KModes",
     "KPrototypes",
     "KRepresentatives",
+    "accuracy",
     "load",
     "read_table",
+    "trials",
 ]
 
-_HOMES = {"read_table": "._files"}
+_HOMES = {"read_table": "._files", "accuracy": "._summary.scores", "trials": "._summary.trials"}
 
 
 def __getattr__(name: str) -> Any:

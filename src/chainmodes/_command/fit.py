@@ -11,7 +11,8 @@ from .._methods import METHODS
 from .._model import Model, fit_model, save_model
 from .._sources.streams import FileSource
 from .._table import Table
-from .console import as_json, grid, say
+from .._text import grid
+from .console import as_json, say
 from .inputs import column_options, column_weights, open_file, shape_of
 from .labelling import Labelling, check_new_columns, check_outputs
 

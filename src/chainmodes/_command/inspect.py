@@ -9,7 +9,8 @@ from .._engines import Threads
 from .._methods.influence import influential
 from .._table import Rows, Table
 from .._table.columns import listed
-from .console import as_json, grid, printable
+from .._text import grid, printable
+from .console import as_json
 from .inputs import column_options, open_file, shape_of
 
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from .._engines import Threads
 from .._model import load_model
-from .console import as_json, grid, say
+from .._text import grid
+from .console import as_json, say
 from .inputs import open_file
 from .labelling import Labelling, check_outputs
 

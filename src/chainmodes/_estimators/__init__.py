@@ -4,13 +4,14 @@ from os import PathLike
 
 from .._model import load_model
 from .base import Clusterer
+from .chain import ChainKModes
 from .kmodes import KModes, KPrototypes
 from .mixture import ChainMixture
 from .representatives import KRepresentatives
 
 ESTIMATORS: dict[str, type[Clusterer]] = {
     estimator._method_type.name: estimator
-    for estimator in (ChainMixture, KModes, KPrototypes, KRepresentatives)
+    for estimator in (ChainMixture, ChainKModes, KModes, KPrototypes, KRepresentatives)
 }
 
 

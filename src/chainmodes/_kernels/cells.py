@@ -147,14 +147,20 @@ def lowest_scores(
 
 @kernel
 def commonest_cells(counts: NDArray[np.float64], offsets: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Each cluster's mode in each lone column: the first of its commonest codes, or 0 if all are blank."""
-    modes = np.zeros((len(counts), len(offsets) - 1), np.int64)
+    """Each cluster's mode in each lone column, or 0 if all its cells are blank.
+
+    A tie goes to the level that is commoner over all clusters, so that it seldom depends on their names.
+    """
+    modes, overall = np.zeros((len(counts), len(offsets) - 1), np.int64), np.zeros(offsets[-1])
+    for cluster in range(len(counts)):
+        for cell in range(len(overall)):
+            overall[cell] += counts[cluster, cell]
     for cluster in range(len(counts)):
         for j in range(len(offsets) - 1):
-            levels, most = counts[cluster, offsets[j] : offsets[j + 1]], 0.0
-            for code in range(1, len(levels)):
-                if levels[code] > most:
-                    modes[cluster, j], most = code, levels[code]
+            best = (0.0, np.inf)
+            for cell in range(offsets[j] + 1, offsets[j + 1]):
+                if (counts[cluster, cell], overall[cell]) > best:
+                    modes[cluster, j], best = cell - offsets[j], (counts[cluster, cell], overall[cell])
     return modes
 
 

@@ -6,6 +6,7 @@ user's settings, searches on the table's sample, and lets only the winner pass o
 """
 
 from .centres import Centres, Statistics
+from .chain import ChainMethod
 from .kmodes import KModesMethod, KPrototypesMethod
 from .loop import Run
 from .method import Method
@@ -13,7 +14,8 @@ from .mixture import MixtureMethod
 from .representatives import KRepresentativesMethod
 
 METHODS: dict[str, type[Method]] = {
-    method.name: method for method in (MixtureMethod, KModesMethod, KPrototypesMethod, KRepresentativesMethod)
+    method.name: method
+    for method in (MixtureMethod, ChainMethod, KModesMethod, KPrototypesMethod, KRepresentativesMethod)
 }
 
 __all__ = ["METHODS", "Centres", "Method", "Run", "Statistics"]

@@ -46,14 +46,13 @@ class KModesMethod(_WithInfluence):
     all_categorical = True
 
     def blank(self, table: Table) -> Prototypes:
-        is_influential, nothing = influential(table, self.min_share), np.empty(0, np.float32)
-        weights = self._weights(table, is_influential)
-        space = Space(table.schema, Ranks(table.schema, use=False), weights, nothing, nothing)
+        is_influential = influential(table, self.min_share)
+        space = Space.of(table.schema, self._weights(table, is_influential))
         return Prototypes.none(space, is_influential)
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Prototypes:
-        return Prototypes.restore(schema, Ranks(schema, use=False), n_clusters, state)
+        return Prototypes.restore(schema, Ranks(), n_clusters, state)
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ class KPrototypesMethod(_WithInfluence):
 
     def blank(self, table: Table) -> Prototypes:
         """Numbers and ranks are standardised: each weighs in with the inverse of its variance."""
-        schema, ranks = table.schema, Ranks(table.schema, use=True)
+        schema, ranks = table.schema, Ranks.of(table.schema)
         is_influential = influential(table, self.min_share)
         weights = self._weights(table, is_influential)
         as_numbers = [*range(len(schema.categorical), len(schema.used)), *ranks.lookups]
@@ -88,12 +87,12 @@ class KPrototypesMethod(_WithInfluence):
         mismatch = np.zeros(len(schema.categorical))
         mismatch[as_categories] = gamma * weights[as_categories]
         means, variances = _moments(ranks.numbers(table.sample), table.sample.weights)
-        space = Space(schema, ranks, mismatch, weights[as_numbers] / variances, means)
+        space = Space.of(schema, mismatch, ranks, weights[as_numbers] / variances, means)
         return Prototypes.none(space, is_influential, float(gamma))
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Prototypes:
-        return Prototypes.restore(schema, Ranks(schema, use=True), n_clusters, state)
+        return Prototypes.restore(schema, Ranks.of(schema), n_clusters, state)
 
 
 def _balanced_gamma(level_weights: list[NDArray[np.float64]]) -> float:

@@ -1,7 +1,9 @@
 """What every method offers, and the checks that its settings share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -41,6 +43,10 @@ class Method(ABC):
     @abstractmethod
     def fit(self, table: Table, rng: np.random.Generator) -> Run:
         """The best run found, converged on the whole table. It may have fewer clusters than asked."""
+
+    def fitter(self, table: Table) -> Callable[[np.random.Generator], Run]:
+        """`fit` for many seeds. A method may do here, once, the work that no seed affects."""
+        return partial(self.fit, table)
 
     @classmethod
     @abstractmethod

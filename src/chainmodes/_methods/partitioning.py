@@ -33,8 +33,6 @@ class Partitioning(Method):
     def starts(self, table: Table, rng: np.random.Generator) -> Starts:
         blank = self.blank(table)
         rows = search_rows(table.sample, self.n_clusters, rng)
-        if len(rows) < self.n_clusters:  # a few heavy rows crowded out the rest
-            rows = table.sample
         n_clusters = min(self.n_clusters, len(rows))
         return Starts(blank, table.schema, rows, n_clusters, self.start_threshold(table, blank))
 

@@ -1,6 +1,7 @@
 """Centres that are rows: a mode for each category and a mean for each number (Huang, 1998)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -14,17 +15,21 @@ from .centres import Centres, Labels, Statistics, count_rows, means_of
 from .saved import Saved
 
 
+@dataclass(frozen=True, eq=False)
 class Ranks:
     """Ordinal columns as numbers: rank r of M levels is (r - 1) / (M - 1) (Oh, 2006, section II.2)."""
 
-    def __init__(self, schema: Schema, use: bool) -> None:
-        self.lookups = {}
+    lookups: dict[int, NDArray[np.float32]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, schema: Schema) -> Self:
+        lookups = {}
         for j, column in enumerate(schema.categorical):
-            if use and column.kind is Kind.ORDINAL:
-                ranks = np.full(len(column.levels) + 1, np.nan, np.float32)
+            if column.kind is Kind.ORDINAL:
+                lookups[j] = np.full(len(column.levels) + 1, np.nan, np.float32)
                 n_ranks = len(column.levels) - (None in column.levels)
-                ranks[1 : n_ranks + 1] = np.linspace(0, 1, n_ranks)
-                self.lookups[j] = ranks
+                lookups[j][1 : n_ranks + 1] = np.linspace(0, 1, n_ranks)
+        return cls(lookups)
 
     def numbers(self, rows: Rows) -> NDArray[np.float32]:
         """The rows' numbers, and below them their ranks."""
@@ -36,24 +41,43 @@ class Ranks:
         return np.concatenate([rows.numbers, ranks])
 
 
+@dataclass(frozen=True, eq=False)
 class Space:
-    """How rows are compared with prototypes: all that stays fixed during a fit.
+    """How rows are compared with prototypes: all that stays fixed during a fit."""
 
-    `mismatch` weighs the categorical columns. `square` weighs the numbers of `ranks`, and `overall_means`
-    stand in for the mean of a cluster that is wholly blank in one of them.
-    """
+    cells: Cells
+    dtype: np.dtype
+    mismatch: NDArray[np.float64]
+    """The weight of each code column."""
+    is_asymmetric: NDArray[np.bool_]
+    ranks: Ranks = field(default_factory=Ranks)
+    square: NDArray = field(default_factory=lambda: np.empty(0))
+    """The weight of each of `ranks.numbers`."""
+    overall_means: NDArray = field(default_factory=lambda: np.empty(0))
+    """These stand in where a cluster is wholly blank."""
 
-    def __init__(
-        self, schema: Schema, ranks: Ranks, mismatch: NDArray, square: NDArray, overall_means: NDArray
-    ) -> None:
-        self.ranks, self.mismatch, self.overall_means = ranks, mismatch, overall_means
-        self.cells, self.dtype = Cells.of_columns(schema.n_levels), schema.dtype
-        is_asymmetric = np.array([column.kind is Kind.ASYMMETRIC for column in schema.categorical])
-        self.asymmetric = np.flatnonzero(is_asymmetric * mismatch * (schema.n_levels == PRESENT))
-        jaccard = (mismatch * is_asymmetric).astype(np.float32)
-        needs_floats = len(square) > 0 or bool(jaccard.any())
-        match, self.unit = _exact_weights(np.where(is_asymmetric, 0.0, mismatch), needs_floats)
-        self.metric = Metric(match, jaccard, square.astype(np.float32))
+    @classmethod
+    def of(cls, schema: Schema, mismatch: NDArray, *numeric: Any) -> Self:
+        is_asymmetric = np.array([column.kind is Kind.ASYMMETRIC for column in schema.categorical], bool)
+        return cls(Cells.of_columns(schema.n_levels), schema.dtype, mismatch, is_asymmetric, *numeric)
+
+    @classmethod
+    def of_codes(cls, n_levels: NDArray[np.int64], dtype: np.dtype, mismatch: NDArray) -> Self:
+        """For plain k-modes on any code columns."""
+        return cls(Cells.of_columns(n_levels), dtype, mismatch, np.zeros(len(n_levels), bool))
+
+    @cached_property
+    def asymmetric(self) -> NDArray[np.intp]:
+        """The asymmetric columns that count and are ever present."""
+        return np.flatnonzero(self.is_asymmetric * self.mismatch * (self.cells.n_levels == PRESENT))
+
+    @cached_property
+    def metric(self) -> tuple[Metric, float]:
+        """The weights as the kernel takes them, and the unit in which it then counts distances."""
+        jaccard = (self.mismatch * self.is_asymmetric).astype(np.float32)
+        needs_floats = len(self.square) > 0 or bool(jaccard.any())
+        match, unit = _exact_weights(np.where(self.is_asymmetric, 0.0, self.mismatch), needs_floats)
+        return Metric(match, jaccard, self.square.astype(np.float32)), unit
 
 
 def _exact_weights(weights: NDArray[np.float64], needs_floats: bool) -> tuple[NDArray, float]:
@@ -90,10 +114,10 @@ class Prototypes(Centres):
         return len(self.modes)
 
     def _match(self, rows: Rows, n_lines: int) -> tuple[Labels, NDArray]:
-        metric, numbers = self.space.metric, self.space.ranks.numbers(rows)
+        (metric, unit), numbers = self.space.metric, self.space.ranks.numbers(rows)
         labels, distances = np.zeros(len(rows), np.int32), np.empty((n_lines, len(rows)), metric.match.dtype)
         match_rows(rows.codes, numbers, self.modes, self.means, metric, labels, distances)
-        return labels, np.multiply(distances, self.space.unit, dtype=np.float32)
+        return labels, np.multiply(distances, unit, dtype=np.float32)
 
     def distances(self, rows: Rows) -> NDArray[np.float32]:
         return self._match(rows, len(self))[1].T
@@ -135,7 +159,7 @@ class Prototypes(Centres):
             "modes": self.modes,
             "means": self.means,
             "mismatch_weights": self.space.mismatch,
-            "square_weights": self.space.metric.square,
+            "square_weights": self.space.square,
             "overall_means": self.space.overall_means,
             "influential": self.influential,
             "gamma": self.gamma,
@@ -144,11 +168,11 @@ class Prototypes(Centres):
     @classmethod
     def restore(cls, schema: Schema, ranks: Ranks, n_clusters: int, state: Saved) -> Self:
         n_codes, n_numbers = len(schema.categorical), len(schema.numeric) + len(ranks.lookups)
-        space = Space(
+        space = Space.of(
             schema,
-            ranks,
             state["mismatch_weights"].array(np.float64, (n_codes,), 0, 1e30),
-            state["square_weights"].array(np.float32, (n_numbers,), 0),
+            ranks,
+            state["square_weights"].array(np.float64, (n_numbers,), 0, 1e38),
             state["overall_means"].array(np.float32, (n_numbers,)),
         )
         return cls(

@@ -20,9 +20,10 @@ _N_CANDIDATES = 12
 _PATIENCE = 6
 
 
-def search_rows(sample: Rows, n_clusters: int, rng: Rng) -> Rows:
+def search_rows(sample: Rows, n_clusters: int, rng: Rng | None) -> Rows:
     """Enough of the sample to tell good centres from bad ones."""
-    return sample.thin(max(2048, 48 * n_clusters), rng)
+    rows = sample.thin(max(2048, 48 * n_clusters), rng)
+    return rows if len(rows) >= n_clusters else sample  # a few heavy rows may crowd out the rest
 
 
 def search(starts: Sequence[Callable[[Rng], C]], rows: Rows, max_iter: int, rng: Rng) -> Run[C]:
