@@ -17,7 +17,7 @@ Columns = list[np.ndarray]
 Family = Callable[[Generator], tuple[Columns, np.ndarray]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     """A table and its true classes. Float columns are numbers; all others are categories."""
 

@@ -27,6 +27,7 @@ class Evidence:
     """What speaks for each of some chains. Every figure has the shape (n_clusters, n_chains)."""
 
     pairs: Pairs
+    n_columns: int
     n_rows: NDArray[np.float64]
     information: NDArray[np.float64]
     entropy: NDArray[np.float64]
@@ -35,7 +36,7 @@ class Evidence:
 
     @classmethod
     def of_counts(cls, coding: Coding, layout: Layout, counts: NDArray[np.float64]) -> Self:
-        return cls(layout.members, *_figures(coding, layout, counts))
+        return cls(layout.members, coding.n_lone, *_figures(coding, layout, counts))
 
     @classmethod
     def of_rows(cls, coding: Coding, pairs: Pairs, rows: Rows, labels: NDArray[np.int32]) -> Self:
@@ -45,12 +46,12 @@ class Evidence:
             _figures(coding, layout, count_cells(rows.codes, layout, labels, rows.weights, k))
             for layout in _batches(coding, pairs, _BATCH_CELLS // k)
         ]
-        return cls(pairs, *np.concatenate(figures, axis=2))
+        return cls(pairs, coding.n_lone, *np.concatenate(figures, axis=2))
 
     @property
     def prices(self) -> NDArray[np.float64]:
-        """By the Bayesian information criterion."""
-        return self.n_parameters * np.log(self.n_rows + 2) / 2
+        """By the Bayesian information criterion, plus the cost of naming one parent among all columns."""
+        return self.n_parameters * np.log(self.n_rows + 2) / 2 + np.log(self.n_columns)
 
     @property
     def gains(self) -> NDArray[np.float64]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._errors import InputError
 from ..._table import Rows, Schema, Table
-from ..loop import converge, converge_on
+from ..loop import Run, converge, converge_on
 from ..method import Method
 from ..saved import Saved
 from .chains import MOST_LEVELS
@@ -19,6 +19,7 @@ from .starts import Partitions
 from .structure import Structure
 
 _SEARCH_ROWS = 4096
+_MOST_PASSES = 30  # over all rows of a large table, which start from the sample's optimum
 _MOST_SMOOTHING = 1e6
 
 
@@ -56,14 +57,18 @@ class MixtureMethod(Method):
 
     def _finish(self, fit: Fit, table: Table) -> Fit:
         """Converge on the whole sample, which is cheap, and then on all rows."""
-        mixture, unit = fit.centres.take(np.flatnonzero(fit.statistics.sizes)), table.unit_weight
+        mixture = fit.centres.take(np.flatnonzero(fit.statistics.sizes))
         # Without smoothing the aim is the maximum of the likelihood itself, to as many digits as it has.
         tolerance = relative(TOLERANCE, fit) * (1 if self.smoothing else 1e-4)
+        sample = _observations(mixture, table, table.sample)
+        polished = converge(mixture, sample, self.max_iter, tolerance / 4)
+        if polished.statistics.sizes.all():  # else the last digits would have cost a cluster
+            mixture = polished.centres
+        mixture = mixture.in_units(table.unit_weight)
         if not table.is_small:
-            sample = _observations(mixture, table, table.sample)
-            mixture = converge(mixture, sample, self.max_iter, tolerance / 4).centres
-        mixture = replace(mixture, counts=mixture.counts * unit, sums=mixture.sums * unit, unit=unit)
-        return converge_on(table, mixture, self.max_iter, tolerance / 10 if table.is_small else tolerance)
+            return converge_on(table, mixture, min(self.max_iter, _MOST_PASSES), tolerance)
+        statistics = mixture.summarise(table.sample)
+        return Run(mixture.with_means(statistics), statistics, polished.n_iter)
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Mixture:

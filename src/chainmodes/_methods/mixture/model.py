@@ -62,6 +62,15 @@ class Mixture(Frequencies):
         """A blank mixture like this one, but with other chains to pick from."""
         return self.blank(self.binning, self.column_weights, self.smoothing, pairs, self.unit)
 
+    def in_units(self, unit: float) -> Self:
+        """The same model, for rows among which one observation weighs `unit`."""
+        factor = unit / self.unit
+        return replace(self, counts=self.counts * factor, sums=self.sums * factor, unit=unit)
+
+    def with_means(self, statistics: Statistics) -> Self:
+        """The same model, with the numbers' means that a fit on binned rows could not take."""
+        return replace(self, sums=np.concatenate([statistics.sums[:, :-1], self.sums[:, -1:]], axis=1))
+
     @property
     def column_weights(self) -> NDArray[np.float64]:
         return self.weights[: self.binning.n_lone]
@@ -197,6 +206,11 @@ class Mixture(Frequencies):
     def n_parameters(self) -> int:
         of_chains = self.evidence.n_parameters[self.children != kernels.UNUSED].sum()
         return round(len(self) * (1 + self.column_parameters.sum()) - 1 + of_chains)
+
+    @property
+    def n_contrasts(self) -> float:
+        """The parameters by which clusters differ in lone columns, less what shrinkage took away."""
+        return (len(self) - 1) * (1 + float((self.column_parameters * self.marginals.trust).sum()))
 
     @property
     def chain_price(self) -> float:

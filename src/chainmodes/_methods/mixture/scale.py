@@ -16,6 +16,7 @@ _SPIKE_SHARE = 0.1
 _FAR = np.array([0.125, 1.0])  # the edges of far-out bins, in widths of the usual range beyond its ends
 _SHIFTS = np.array([1, 0.3, 0.1, 0.03, 0.01, 0.003])
 _LEAST_GAIN = 0.05  # nats per row, for which a logarithm is worth taking
+_MOST_GAPS = 2
 
 Warp = Callable[[NDArray], NDArray]
 
@@ -101,12 +102,31 @@ def _straightening(values: NDArray, mass: NDArray) -> tuple[Warp, Warp]:
     if points[0] < points[-1]:
         shifts = _SHIFTS * (points[-1] - points[0])
         logs = np.log(points - points[0] + shifts[:, None])
-        gains = np.log(points.std()) - np.log(logs.std(axis=1)) - logs.mean(axis=1)
+        gains = _misfit(points[None]) - _misfit(logs) - logs.mean(axis=1)  # the last term is the Jacobian
         if gains.max() > _LEAST_GAIN:
             shift = shifts[gains.argmax()]
             origin, unit = points[0] - shift, shift / 2
             return lambda x: np.arcsinh((x - origin) / unit), lambda z: np.sinh(z) * unit + origin
     return np.asarray, np.asarray
+
+
+def _misfit(lines: NDArray) -> NDArray[np.float64]:
+    """For each line of sorted points, their cost as one normal group or as several parted at the widest gaps.
+
+    Allowing for groups keeps small clusters to the right of a large one from passing for a long tail.
+    """
+    n_points = lines.shape[1]
+    gap_ranks = np.argsort(np.argsort(-np.diff(lines), kind="stable"))
+    least_variance = (1e-3 * np.ptp(lines, axis=1)) ** 2
+    costs = []
+    for n_cuts in range(_MOST_GAPS + 1):
+        groups = np.cumsum(np.column_stack([np.ones(len(lines), bool), gap_ranks < n_cuts])) - 1
+        sizes = np.bincount(groups)
+        means = (np.bincount(groups, lines.ravel()) / sizes)[groups].reshape(lines.shape)
+        variance = ((lines - means) ** 2).mean(axis=1) + least_variance
+        entropy = np.log(n_points / sizes).take(groups).reshape(lines.shape).mean(axis=1)
+        costs.append(np.log(variance) / 2 + entropy)
+    return np.min(costs, axis=0)
 
 
 def _usual_range(places: NDArray, mass: NDArray) -> tuple[float, float]:

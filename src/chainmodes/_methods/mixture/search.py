@@ -10,7 +10,7 @@ from ... import _progress
 from ..._table import Rows
 from ..centres import Labels, total_cost
 from ..loop import Run, converge
-from ..starts import Rng
+from ..starts import Rng, draw
 from .model import Mixture
 from .starts import Partitions
 
@@ -40,12 +40,16 @@ class Search:
         if self.n_init or self.partitions.n_clusters == 1:
             return min(map(self.finish, self._trials(blank, starts, self.n_init or 1)), key=rank)
         fit = self.regrouped(self.race(blank, starts, round(6 * self._effort(blank))))
+        if not fit.statistics.sizes.all():  # EM keeps merging clusters that were asked for, so stop it early
+            return min(fit, self.begin(blank, self.partitions.compact(self.rng), n_steps=0), key=rank)
         return self._clearer(fit, self._focus(fit)) if blank.smoothing else fit
 
     def race(self, blank: Mixture, starts: Sequence[Start], n_starts: int) -> Fit:
         """Give every start a few steps, and finish only the most promising."""
         trials = sorted(self._trials(blank, starts, n_starts), key=rank)
-        return min(map(self.finish, trials[: max(_N_FINALISTS, n_starts // 4)]), key=rank)
+        finalists = [self.finish(trial) for trial in trials[: max(_N_FINALISTS, n_starts // 3)]]
+        best = min(finalists, key=rank)
+        return self._most_typical([fit for fit in finalists if not _beats(best, fit)])
 
     def begin(self, blank: Mixture, labels: Labels, n_steps: int = _TRIAL_STEPS, k: int = 0) -> Fit:
         """The first steps from a partition. They ignore the tolerance, since EM can be slow to get going."""
@@ -69,6 +73,12 @@ class Search:
             _progress.report("Trying starts", done, n_starts)
             yield self.begin(blank, start(self.rng))
 
+    def _most_typical(self, fits: list[Fit]) -> Fit:
+        """The fit that agrees with the others on most pairs of rows (Dahl, 2006)."""
+        k, weights, labels = len(fits[0].centres), self.rows.weights, [self.labels(fit) for fit in fits]
+        together = np.array([[(np.bincount(a * k + b, weights) ** 2).sum() for a in labels] for b in labels])
+        return fits[(np.diag(together) - 2 * together.mean(axis=1)).argmin()]
+
     def _effort(self, blank: Mixture) -> float:
         """From 1 to 4. Small tables have the most local optima, and on them a pass costs next to nothing."""
         work = (len(self.rows) * len(blank.cells.chains) + 30 * len(blank.cells)) * self.partitions.n_clusters
@@ -80,19 +90,23 @@ class Search:
         for _ in range(4 * patience + len(fit.centres) // 4):
             _progress.report("Splitting and merging")
             regrouped = self._regroup(fit)
-            has_gained = regrouped.cost < fit.cost * (1 - 10 * relative(TOLERANCE, fit))
-            fit, failures = min(fit, regrouped, key=rank), 0 if has_gained else failures + 1
+            fit, failures = (regrouped, 0) if _beats(regrouped, fit) else (fit, failures + 1)
             if failures == patience:
                 break
         return fit
 
     def _regroup(self, fit: Fit) -> Fit:
-        """Split off new clusters around rows that fit badly, then give up as many (Ueda et al., 2000)."""
+        """Split off a few new clusters, then give up as many (compare Ueda et al., 2000)."""
         k = len(fit.centres)
-        n_new = min(2 + k // 6, 8)
         labels, costs = fit.centres.assign(self.rows)
+        # A cluster that was missed hides either among the rows that fit worst, or inside a loose cluster.
+        worst = np.argsort(-costs, kind="stable")[: 1 + len(costs) // 25]
         pull = self.rows.weights * (np.maximum(costs - np.median(costs), 0) + 1e-6)
-        fit = self.begin(fit.centres, self.partitions.split(labels, pull, k, n_new, self.rng), k=k + n_new)
+        loose = labels[draw(pull, self.rng, min(1 + k // 5, 7))]
+        pools = [*(np.flatnonzero(labels == cluster) for cluster in loose), worst]
+        for new, pool in enumerate(pools, k):
+            labels[self.partitions.neighbours(pool, self.rng)] = new
+        fit = self.begin(fit.centres, labels, k=k + len(pools))
         while len(fit.centres) > k:
             fit = min((converge(fewer, self.rows, 0) for fewer in self._with_one_fewer(fit)), key=rank)
         return self.finish(fit)
@@ -141,6 +155,13 @@ class Search:
 def rank(fit: Fit) -> tuple[int, float]:
     """Lower is better. A cluster that wins no row is the twin of another, whatever the likelihood says."""
     return int((fit.statistics.sizes == 0).sum()), fit.cost
+
+
+def _beats(fit: Fit, other: Fit) -> bool:
+    """Whether `fit` is better by more than chance, which moves a fitted likelihood as it moves a χ²."""
+    mixture, (n_twins, cost) = fit.centres, rank(fit)
+    chance = np.sqrt(mixture.n_contrasts / 2) * min(mixture.smoothing, 1)
+    return (n_twins, cost + chance) < rank(other)
 
 
 def relative(nats_per_row: float, fit: Fit) -> float:

@@ -15,7 +15,7 @@ from ..starts import Rng, Starts, draw
 from .coding import Coding
 from .model import Mixture
 
-_NEIGHBOURHOODS = (0.5, 0.15)
+_NEIGHBOURHOOD = (0.15, 0.5)  # the least and the greatest share of rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +67,18 @@ class Partitions:
         """Free of any notion of distance, so that the model alone decides."""
         return rng.permutation(len(self.rows)).astype(np.int32) % self.n_clusters
 
-    def split(self, labels: Labels, pull: NDArray, first: int, n_new: int, rng: Rng) -> Labels:
-        """Labels with new clusters, numbered from `first`: each is a drawn row and its nearest fellows."""
-        labels, seeds = labels.copy(), draw(pull, rng, n_new)
-        distances = self.means.around(self.rows.take(seeds)).distances(self.rows).T
-        for new, (seed, distance) in enumerate(zip(seeds, distances, strict=True), first):
-            fellows = np.flatnonzero(labels == labels[seed])
-            size = 1 + int((len(fellows) - 1) * rng.choice(_NEIGHBOURHOODS))
-            labels[fellows[np.argsort(distance[fellows], kind="stable")[:size]]] = new
+    def neighbours(self, among: NDArray[np.intp], rng: Rng) -> NDArray[np.intp]:
+        """A row drawn from `among`, and some of the others that lie nearest to it."""
+        rows = self.rows.take(among)
+        distances = self.means.around(rows.take([draw(rows.weights, rng)])).distances(rows)[:, 0]
+        size = 1 + int((len(rows) - 1) * rng.uniform(*_NEIGHBOURHOOD))
+        return among[np.argsort(distances, kind="stable")[:size]]
+
+    def local(self, rng: Rng) -> Labels:
+        """Neighbourhoods, in which associations show that cancel out in the whole table."""
+        labels = np.zeros(len(self.rows), np.int32)
+        for cluster in range(1, self.n_clusters):
+            labels[self.neighbours(np.arange(len(labels)), rng)] = cluster
         return labels
 
     @cached_property

@@ -13,12 +13,13 @@ from ... import _progress
 from ..centres import Labels
 from .chains import Evidence, Pairs, possible_pairs
 from .model import Mixture
-from .search import Fit, Search, rank
+from .search import Fit, Search
 
 _SCREENING_WORK = 200_000_000  # rows times pairs
 _MOST_CANDIDATES = 1024
 _N_STARTS = 8
-_CLEARLY = 1.5
+_CLEARLY = 1.4
+_FAINT = 0.5  # nats per row; two equal clusters that two columns mark without fail gain 0.69
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,24 +41,25 @@ class Structure:
         if not 0 < len(echoes) < self.blank.binning.n_lone / 2:  # what most columns repeat is the structure
             return None
         chained = self.blank.with_pairs(echoes)
-        rival = self.search.best(chained)
         remaining = self._gain(self.search.begin(chained, self.search.labels(fit), n_steps=0))
-        return rival if self._gain(rival) > 2 * remaining and self._is_real(rival) else None
+        if self._gain(fit) < _CLEARLY * remaining:
+            return None
+        rival = self.search.best(chained)
+        return rival if self._gain(rival) > _CLEARLY * remaining and self._is_real(rival) else None
 
     def _by_association(self, fit: Fit) -> Fit | None:
         """Clusters that differ in how columns go together, if they explain clearly more than `fit` does."""
         search, forest, gain = self.search, self._pooled.chosen(), self._gain(fit)
-        chained = self.blank.with_pairs(forest)
-        unexplained = fit.cost + fit.centres.chain_price - self._whole_cost(chained)
-        if unexplained < 0 and self._is_real(fit):
-            return None
-        n_starts = search.n_init or _N_STARTS
-        trials = [search.race(chained, [search.partitions.random], n_starts)] if len(forest) else []
-        if not self._is_real(fit):
-            trials += [self._grow(self._neighbourhoods(), forest) for _ in range(n_starts // 2)]
+        chained, n_starts = self.blank.with_pairs(forest), search.n_init or _N_STARTS
+        is_faint = gain < _FAINT * search.rows.weights.sum() or not self._is_real(fit)
+        trials = []
+        if len(forest) and (is_faint or self._whole_cost(chained) < _priced(fit)):
+            trials.append(search.race(chained, [search.partitions.random], n_starts))
+        if is_faint:
+            trials += [self._grow(search.partitions.local(search.rng), forest) for _ in range(n_starts // 2)]
         if not trials:
             return None
-        rival = min(trials, key=rank)
+        rival = min(trials, key=_priced)
         for _ in range(2):
             rival = search.finish(self._grow(search.labels(rival), forest))
         if self._gain(rival) < _CLEARLY * gain or not self._is_real(rival):
@@ -69,19 +71,13 @@ class Structure:
         own = Evidence.of_rows(self.blank.binning, self._candidates, self.search.rows, labels).chosen()
         return self.search.begin(self.blank.with_pairs(np.unique(np.vstack([forest, own]), axis=0)), labels)
 
-    def _neighbourhoods(self) -> Labels:
-        """Opposite associations cancel out in the whole table, but not among rows near each other."""
-        partitions, rows = self.search.partitions, self.search.rows
-        return partitions.split(self._together, rows.weights, 1, partitions.n_clusters - 1, self.search.rng)
-
     def _whole_cost(self, blank: Mixture) -> float:
-        whole = self.search.begin(blank, self._together, n_steps=0, k=1)
-        return whole.cost + whole.centres.chain_price
+        return _priced(self.search.begin(blank, self._together, n_steps=0, k=1))
 
     def _gain(self, fit: Fit) -> float:
         """The dependence between columns that the clusters explain and one cluster does not."""
         mixture, whole = fit.centres, self.search.undivided(fit)
-        gain = whole.cost + whole.centres.chain_price - fit.cost - mixture.chain_price
+        gain = _priced(whole) - _priced(fit)
         # Several curves fit a lone column better than one, which says nothing about the other columns.
         blend = (mixture.proportions[:, None] * mixture.marginals.probabilities).sum(axis=0)
         lone = mixture.binning.lone
@@ -92,9 +88,8 @@ class Structure:
 
     def _is_real(self, fit: Fit) -> bool:
         """Whether the gain pays for the parameters that shrinkage left, by Hannan and Quinn's criterion."""
-        mixture = fit.centres
-        n_parameters = (len(mixture) - 1) * (1 + (mixture.column_parameters * mixture.marginals.trust).sum())
-        return bool(self._gain(fit) > n_parameters * np.log(np.log(self.search.rows.weights.sum() + 16)))
+        price = np.log(np.log(self.search.rows.weights.sum() + 16))
+        return bool(self._gain(fit) > price * fit.centres.n_contrasts)
 
     @cached_property
     def _together(self) -> Labels:
@@ -118,3 +113,7 @@ class Structure:
     @cached_property
     def _pooled(self) -> Evidence:
         return Evidence.of_rows(self.blank.binning, self._candidates, self.search.rows, self._together)
+
+
+def _priced(fit: Fit) -> float:
+    return fit.cost + fit.centres.chain_price
