@@ -50,8 +50,8 @@ def test_file_with_no_header_keeps_its_first_row(save, content):
 
 
 def test_survey_export_names_each_choice_of_a_question(save):
-    header = "ID,Smoke?,Pets?,,Age\n,Response,Cat,Dog,Response\n"
-    body = "".join(f"{100 + i},Yes,Cat,,young\n{200 + i},No,,Dog,old\n" for i in range(6))
+    header = "ID,Smoke?,Pets?,,Age,\n,Response,Cat,Dog,Response,\n"
+    body = "".join(f"{100 + i},Yes,Cat,,young,\n{200 + i},No,Cat,Dog,old,\n" for i in range(6))
     table = read_table(save(header + body))
     assert table.columns == ["ID", "Smoke?", "Pets?: Cat", "Pets?: Dog", "Age"]
     assert table.height == 12

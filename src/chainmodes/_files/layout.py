@@ -159,7 +159,7 @@ def _vote_of(cell: str, column: list[str]) -> str | None:
         if not is_placeholder(text.strip()):
             seen[text.strip().casefold()] += count
     if cell in seen:
-        return "ticks" if len(seen) == 1 and seen.total() < len(column) else "familiar"
+        return "ticks" if len(seen) == 1 else "familiar"
     if sum(count for text, count in seen.items() if FIGURES.fullmatch(text)) > 0.9 * seen.total():
         return "familiar" if FIGURES.fullmatch(cell) else "words_over_figures"
     # The share of values seen once estimates the chance that a row of data brings a new one.
@@ -214,10 +214,11 @@ def _combine(upper: list[str], lower: list[str]) -> list[str]:
     covers_upper = all(below or not above for above, below in zip(upper, lower, strict=False))
     if covers_upper and len(set(named)) == len(named) > len(set(filter(None, upper))):
         return lower
+    is_reached = [bool(below and not above) for above, below in zip(upper, lower, strict=False)]
     names, group = [], ""
-    for above, below, following in zip(upper, lower, [*upper[1:], "end"], strict=False):
+    for above, below, next_is_reached in zip(upper, lower, [*is_reached[1:], False], strict=False):
         group = above or group
-        alone = above and following
+        alone = above and not next_is_reached
         names.append(above if alone or not below else f"{group}: {below}".removeprefix(": "))
     return names
 

@@ -129,8 +129,11 @@ def _raw_batches(parts: Sequence[Path], options: ReadOptions, batch_cells: float
                 yield replace(batch, cells=cells, notes=opening_notes + batch.notes)
     if not has_rows:
         where = display_name(parts[0]) if len(parts) == 1 else f"The table in {counted(len(parts), 'part')}"
-        fault = "has column names but no rows of data" if first else "is empty"
-        raise InputError(f"{where} {fault}. Check how it was exported.")
+        if first:
+            raise InputError(
+                f"{where} has column names but no rows of data. If they are data, use --header 0."
+            )
+        raise InputError(f"{where} is empty. Check how it was exported.")
 
 
 def _in_order(cells: pl.DataFrame, part: Path, first_part: Path, names: list[str]) -> pl.DataFrame:
