@@ -19,6 +19,7 @@ TOP_ROWS = 300
 
 _MOST_TITLE_ROWS = 20
 _MOST_HEADER_ROWS = 3
+_ROWS_TO_TRUST_TICKS = 10
 FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
 
 
@@ -180,9 +181,11 @@ def _continues_header(header: Row, below: Sequence[Row]) -> bool:
     """
     if len(below) < 3:
         return False
+    # Over a handful of rows, any column may look constant by chance.
+    is_short = len(below) < _ROWS_TO_TRUST_TICKS
     row = below[0]
     votes = _vote(row, below[_MOST_HEADER_ROWS - 1 :])
-    if votes.familiar:
+    if votes.familiar or (votes.ticks and is_short):
         return False
     has_gaps = len(row.filled) < len(header.filled)
     if votes.words_over_figures:
