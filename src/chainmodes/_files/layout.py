@@ -19,7 +19,7 @@ TOP_ROWS = 300
 
 _MOST_TITLE_ROWS = 20
 _MOST_HEADER_ROWS = 3
-_ROWS_TO_TRUST_TICKS = 10
+_FEW_ROWS = 10
 FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
 
 
@@ -181,12 +181,12 @@ def _continues_header(header: Row, below: Sequence[Row]) -> bool:
     """
     if len(below) < 3:
         return False
-    # Over a handful of rows, any column may look constant by chance.
-    is_short = len(below) < _ROWS_TO_TRUST_TICKS
     row = below[0]
     votes = _vote(row, below[_MOST_HEADER_ROWS - 1 :])
-    if votes.familiar or (votes.ticks and is_short):
+    if votes.familiar:
         return False
+    if len(below) < _FEW_ROWS:  # among which blanks, new values and constant columns all come by chance
+        return votes.words_over_figures > 1 and not votes.ticks
     has_gaps = len(row.filled) < len(header.filled)
     if votes.words_over_figures:
         return votes.apart > 1 or has_gaps
