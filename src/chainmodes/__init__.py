@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from ._errors import ChainmodesWarning, InputError
 
 if TYPE_CHECKING:
-    from ._estimators import ChainKModes, ChainMixture, KModes, KPrototypes, KRepresentatives, load
+    from ._estimators import ChainKModes, ChainMixture, KModes, KPrototypes, KRepresentatives, load, select_k
     from ._files import read_table
     from ._summary.scores import accuracy
     from ._summary.trials import trials
@@ -31,6 +31,7 @@ __all__ = [
     "accuracy",
     "load",
     "read_table",
+    "select_k",
     "trials",
 ]
 

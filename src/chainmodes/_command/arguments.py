@@ -23,6 +23,9 @@ def build_parser() -> ArgumentParser:
     fit.add_argument("--names", nargs="+", metavar="NAME", help="name the clusters, largest first")
     fit.add_argument("--save", metavar="MODEL", help="write the model as JSON, for predict")
     fit.add_argument("--report", metavar="FILE.html", help="write a self-contained report")
+    fit.add_argument(
+        "--profile", action="append", default=[], metavar="COL", help="also describe an ignored column"
+    )
     fit.add_argument("--scheduler", metavar="ADDRESS", help="fit on a Dask cluster that can see the files")
     _add_seed(fit)
     _add_output(fit, required=False)

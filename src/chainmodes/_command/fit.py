@@ -1,17 +1,29 @@
 """`chainmodes fit`."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from .. import _progress
 from .._engines import Threads
-from .._errors import InputError
+from .._files.wording import quoted
 from .._methods import METHODS
 from .._model import Model, fit_model, save_model
+from .._model.aggregates import Aggregates
+from .._model.population import Population
+from .._report import require_extra
 from .._sources.streams import FileSource
-from .._table import Table
-from .._text import grid
+from .._summary.choosing import DEFAULT_KS, Chooser
+from .._summary.describing import cluster_names, recounted
+from .._summary.description import Description
+from .._summary.findings import Findings, describe_with_stability, unstable
+from .._summary.naming import renamed
+from .._summary.selection import Selection
+from .._table import Kind, Table
+from .._table.columns import find_column
 from .console import as_json, say
 from .inputs import column_options, column_weights, open_file, shape_of
 from .labelling import Labelling, check_new_columns, check_outputs
@@ -20,46 +32,104 @@ from .labelling import Labelling, check_new_columns, check_outputs
 def run(args: Namespace) -> str:
     source, method_type = _open(args), METHODS[args.method]
     check_outputs(args, source, save=args.save, report=args.report)
+    if args.report:
+        require_extra()
     options = column_options(args, method_type.all_categorical)
     with Threads(args.jobs) as threads:
         with source.table(options, threads) as table:
             check_new_columns(args, (column.name for column in table.schema.columns))
+            for name in args.profile:
+                find_column(name, [column.name for column in table.schema.columns])
             say(*source.notes, shape_of(table))
-            model = _fit(args, table)
-            model = replace(
-                model, parameters={"kinds": options.kinds, "missing": args.missing, "random_state": args.seed}
-            )
+            model, selection = _fit(args, table)
             say(*model.notices(table))
+            _progress.report("Describing the clusters")
+            population = Population.of_table(table)
+            parameters = {"kinds": options.kinds, "missing": args.missing, "random_state": args.seed}
+            model = replace(model, parameters=parameters, counted=Aggregates.of(model.centres, population))
+        if args.names:
+            model = replace(model, names=renamed(cluster_names(model), args.names))
+        description = _explain(args, source, threads, model, population, selection)
         labelling = Labelling(model, source, args, threads) if args.out or args.label or args.weight else None
     if args.save:
         save_model(model, args.save)
-
-    sizes = labelling.sizes if labelling else np.rint(model.sizes).astype(int)
-    if not args.json:
-        rows = ((c, f"{size:,}") for c, size in enumerate(sizes))
-        return "\n\n".join([grid(["cluster", "rows"], rows), *(labelling.agreement() if labelling else [])])
-    return as_json(
-        {
-            "method": args.method,
-            "n_rows": table.n_rows,
-            "n_clusters": len(sizes),
-            "sizes": sizes,
-            "columns": {column.name: column.kind for column in model.schema.columns},
-            "centroids": model.schema.decode(model.centres.centroids()),
-            "cost": model.cost,
-            "n_iter": model.n_iter,
-            **(labelling.scores() if labelling else {}),
-        }
-    )
+    if args.json:
+        return _as_json(args, model, description, selection, labelling)
+    return _as_text(description, selection, labelling)
 
 
 def _open(args: Namespace) -> FileSource:
     return open_file(args)
 
 
-def _fit(args: Namespace, table: Table) -> Model:
-    method = METHODS[args.method](args.k, **column_weights(args))
-    model = fit_model(method, table, np.random.default_rng(args.seed))
-    if args.names and len(args.names) != len(model.centres):
-        raise InputError(f"--names gives {len(args.names)} names for {len(model.centres)} clusters.")
-    return replace(model, names=tuple(args.names or ()))
+def _fit(args: Namespace, table: Table) -> tuple[Model, Selection | None]:
+    method_type, settings, rng = METHODS[args.method], column_weights(args), np.random.default_rng(args.seed)
+    if args.k != "auto":
+        return fit_model(method_type(args.k, **settings), table, rng), None
+    chooser = Chooser(method_type(**settings), table, list(DEFAULT_KS), rng)
+    # Text shows the choice alone, and the evidence for every other number takes most of the time.
+    return chooser.model, chooser.selection() if args.json or args.report else chooser.choice
+
+
+def _explain(
+    args: Namespace,
+    source: FileSource,
+    threads: Threads,
+    model: Model,
+    population: Population,
+    chosen: Selection | None,
+) -> Description:
+    """Describe the clusters, and write the report if one is wanted."""
+    if args.profile:
+        with Population.read(source, model.schema, threads, args.profile, args.weight) as population:
+            model = recounted(model, population)
+    rng = np.random.default_rng(args.seed)
+    if not args.report:
+        return describe_with_stability(model, population, rng)
+    from .._report.page import write_report
+
+    title = "Standard input" if args.file == "-" else Path(args.file).name
+    findings = Findings.of(title, model, population, chosen, rng, _shareable(source.notes, model))
+    write_report(findings, args.report)
+    return findings.description
+
+
+def _shareable(notes: Iterable[str], model: Model) -> list[str]:
+    """Notes on a column may quote its values, and a report shows none of an ignored column's."""
+    ignored = [quoted(str(column.name)) for column in model.schema.columns if column.kind is Kind.IGNORED]
+    return [note for note in notes if not any(name in note for name in ignored)]
+
+
+def _as_text(description: Description, selection: Selection | None, labelling: Labelling | None) -> str:
+    opening = [selection.finding] if selection else []
+    closing = [*unstable(description), *(labelling.agreement() if labelling else [])]
+    return "\n\n".join([*opening, str(description), *closing])
+
+
+def _as_json(
+    args: Namespace,
+    model: Model,
+    description: Description,
+    selection: Selection | None,
+    labelling: Labelling | None,
+) -> str:
+    sizes = labelling.sizes if labelling else np.rint(model.sizes).astype(int)
+    centroids = model.schema.decode(model.centres.centroids())
+    return as_json(
+        {
+            "method": args.method,
+            "n_rows": model.n_rows,
+            "n_clusters": len(sizes),
+            "sizes": sizes,
+            "names": description.names,
+            "columns": {column.name: column.kind for column in model.schema.columns},
+            "centroids": {
+                name: [None if v != v else v for v in values] for name, values in centroids.items()
+            },
+            "cost": model.cost,
+            "n_iter": model.n_iter,
+            **(labelling.scores() if labelling else {}),
+            "description": description.to_dict(),
+            "selection": selection and selection.to_dict(),
+        }
+    )

@@ -8,6 +8,7 @@ from .chain import ChainKModes
 from .kmodes import KModes, KPrototypes
 from .mixture import ChainMixture
 from .representatives import KRepresentatives
+from .selection import select_k as select_k
 
 ESTIMATORS: dict[str, type[Clusterer]] = {
     estimator._method_type.name: estimator

@@ -21,11 +21,12 @@ from .._model.labelling import Measure, Measurer, confidence_of, costs_of, dista
 from .._sources import source_of
 from .._table import ColumnOptions, Name, Table, read_frame
 from .._table.extension import extended_table
+from .explaining import Explaining
 
 _SHARED_PARAMETERS = ("kinds", "categorical", "missing", "random_state")
 
 
-class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
     """The base of every estimator.
 
     Parameters
@@ -172,9 +173,12 @@ class Clusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             weights,
         )
 
+    def _shared_parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SHARED_PARAMETERS}
+
     def _fit_table(self, method: Method, table: Table) -> Model:
-        parameters = {name: getattr(self, name) for name in _SHARED_PARAMETERS}
-        return self._adopt(fit_model(method, table, generator(self.random_state), **parameters))
+        rng = generator(self.random_state)
+        return self._adopt(fit_model(method, table, rng, **self._shared_parameters()))
 
     def _adopt(self, model: Model) -> Model:
         """Become the estimator of `model`, keeping nothing from an earlier fit."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from .._methods import Centres, Method
 from .._methods.loop import largest_first
 from .._table import Rows, Schema, Table, write_frame
+from .aggregates import Aggregates
 from .labelling import Surprises, labels_of
+from .population import Population
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,25 @@ class Model:
     """The estimator's parameters beyond the method's settings, kept so that a loaded model can refit."""
     sample: Rows | None = None
     """The fitted table's sample, for `describe` and `partial_fit`. It is never written to a model file."""
+    is_small: bool = False
+    """Whether the sample holds the whole table."""
+    n_rows: int = 0
+    counted: Aggregates | None = None
+    """The aggregates, if they were read from a file or counted while all rows were at hand."""
+
+    @cached_property
+    def aggregates(self) -> Aggregates | None:
+        """What describes the fitted clusters. It is counted on first use, so that a fit does not wait."""
+        population = self.population()
+        if self.counted or population is None:
+            return self.counted
+        return Aggregates.of(self.centres, population).scaled_to(self.sizes)
+
+    def population(self) -> Population | None:
+        """What is remembered of the fitted rows."""
+        if self.sample is None:
+            return None
+        return Population.of_sample(self.schema, self.sample, self.is_small, self.n_rows)
 
     def centroids(self) -> Any:
         """One row per cluster in original values, as a frame of the fitted table's library."""
@@ -55,15 +76,16 @@ class Model:
 
 
 def fit_model(method: Method, table: Table, rng: np.random.Generator, **parameters: Any) -> Model:
-    run = largest_first(method.fit(table, rng), table)
+    run = method.fit(table, rng)
+    centres, sizes, cost = largest_first(run, table)
     return Model(
         method,
         table.schema,
-        run.centres,
-        run.statistics.sizes,
-        run.cost,
+        centres, sizes, cost,
         run.n_iter,
         (),
         parameters,
         table.sample,
+        table.is_small,
+        table.n_rows,
     )

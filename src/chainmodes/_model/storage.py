@@ -16,6 +16,7 @@ from .._methods.method import MAX_CLUSTERS
 from .._methods.saved import Saved
 from .._table import Column, Kind, Schema
 from .._table.levels import key_of, plain
+from .aggregates import Aggregates
 from .model import Model
 
 FORMAT = "chainmodes-model"
@@ -39,6 +40,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "cost": model.cost,
         "n_iter": model.n_iter,
         "centres": model.centres.state(),
+        "aggregates": model.aggregates and model.aggregates.state(),
     }
     text = json.dumps(document, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist())
     with atomic_path(path) as temporary:
@@ -97,6 +99,7 @@ def _read_model(saved: Saved) -> Model:
     names = tuple(name.of_type(str) for name in saved["names"].entries())
     saved["names"].require(len(names) in (0, len(sizes)), "does not name every cluster")
     settings = {field.name: _read_setting(saved["settings"][field.name]) for field in fields(method_type)}
+    has_aggregates = saved.value.get("aggregates") is not None
     return Model(
         method=method_type(**settings),
         schema=schema,
@@ -105,6 +108,7 @@ def _read_model(saved: Saved) -> Model:
         cost=saved["cost"].number(),
         n_iter=int(saved["n_iter"].number(0)),
         names=names,
+        counted=Aggregates.restore(schema, sizes, saved["aggregates"]) if has_aggregates else None,
         parameters={
             name: _read_setting(saved["parameters"][name]) for name in saved["parameters"].of_type(dict)
         },

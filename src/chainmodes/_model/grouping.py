@@ -1,0 +1,83 @@
+"""Every column as a bounded number of groups that a person can read: levels, or ranges with round bounds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._methods.binning import Binning
+from .._methods.saved import Saved
+from .._table import Column, Rows, Schema
+
+_MOST_LEVELS = 254  # with a blank and a group for all others, a code fits a byte
+_N_RANGES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """Groups count from 1, and 0 is blank."""
+
+    schema: Schema
+    kept: tuple[NDArray[np.int64], ...]
+    """For each categorical column, the codes that have a group each. Any others share one more."""
+    bounds: tuple[NDArray[np.float64], ...]
+    """For each numeric column, the inclusive upper bound of every range but the last, in original units."""
+
+    @classmethod
+    def of(cls, schema: Schema, sample: Rows) -> Self:
+        kept = (
+            _commonest(codes, sample.weights, n)
+            for codes, n in zip(sample.codes, schema.n_levels, strict=True)
+        )
+        edges = Binning.by_quantiles(schema, sample, _N_RANGES).edges
+        return cls(schema, tuple(kept), tuple(map(_round_bounds, schema.numeric, sample.numbers, edges)))
+
+    @cached_property
+    def n_groups(self) -> NDArray[np.int64]:
+        of_levels = np.minimum([len(codes) + 1 for codes in self.kept], self.schema.n_levels)
+        return np.array([*of_levels, *(len(bounds) + 1 for bounds in self.bounds)], np.int64)
+
+    def codes(self, rows: Rows) -> NDArray[np.uint8]:
+        """The group of every cell, shape (n_used, n_rows)."""
+        levels = np.empty(rows.codes.shape, np.uint8)
+        for codes, kept, n, out in zip(rows.codes, self.kept, self.schema.n_levels, levels, strict=True):
+            if len(kept) == n:
+                out[:] = codes
+                continue
+            lookup = np.full(n + 1, len(kept) + 1, np.uint8)
+            lookup[0], lookup[kept] = 0, np.arange(1, len(kept) + 1)
+            out[:] = lookup[codes]
+        edges = list(map(Column.encode_numbers, self.schema.numeric, self.bounds))
+        return Binning.of(self.schema, edges).codes(Rows(levels, rows.numbers))
+
+    def state(self) -> dict[str, Any]:
+        return {"kept": self.kept, "bounds": self.bounds}
+
+    @classmethod
+    def restore(cls, schema: Schema, saved: Saved) -> Self:
+        entries = zip(saved["kept"].entries(len(schema.categorical)), schema.n_levels, strict=True)
+        kept = tuple(codes.array(np.int64, (None,), 1, n) for codes, n in entries)
+        bounds = tuple(b.array(np.float64, (None,)) for b in saved["bounds"].entries(len(schema.numeric)))
+        are_sound = all(len(each) <= _MOST_LEVELS and (np.diff(each) > 0).all() for each in kept + bounds)
+        saved.require(are_sound, "has groups that are too many or out of order")
+        return cls(schema, kept, bounds)
+
+
+def _commonest(codes: NDArray, weights: NDArray, n_levels: int) -> NDArray[np.int64]:
+    totals = np.bincount(codes, weights, n_levels + 1)[1:]
+    return np.sort(np.argsort(-totals, kind="stable")[:_MOST_LEVELS]) + 1
+
+
+def _round_bounds(column: Column, numbers: NDArray[np.float32], edges: NDArray) -> NDArray[np.float64]:
+    """The last value of each bin, with no more digits than it takes to tell it from its neighbours."""
+    if not len(edges):
+        return np.empty(0)
+    values = np.unique(numbers[~np.isnan(numbers)])
+    lasts = np.append(values[np.searchsorted(values, edges, side="right") - 1], values[-1])
+    marks = np.unique(column.decode_numbers(lasts))
+    gaps = np.diff(marks)
+    digits = -np.floor(np.log10(np.minimum(gaps, np.append(gaps[:1], gaps[:-1])) / 2))
+    rounded = [round(mark, int(n)) for mark, n in zip(marks[:-1].tolist(), digits.tolist(), strict=True)]
+    return np.unique(np.array(rounded) + 0.0)

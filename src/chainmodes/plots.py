@@ -1,0 +1,60 @@
+"""The report's plots, one at a time. Each returns a matplotlib figure, which a notebook shows as it is.
+
+>>> from chainmodes import KModes, plots
+>>> model = KModes(2, random_state=0).fit([["tea", "home"]] * 6 + [["beer", "pub"]] * 4)
+>>> plots.heat_map(model).savefig("heat_map.png", dpi=200)
+
+Where a plot takes `X`, it shows that table instead of the fitted one.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from ._errors import InputError
+from ._report import require_extra
+
+require_extra()
+
+from ._report import evidence as _evidence  # noqa: E402
+from ._report import profiles, spaces  # noqa: E402
+from ._summary.findings import RowMap, merge_history  # noqa: E402
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ._estimators.base import Clusterer
+    from ._summary.selection import Selection
+
+__all__ = ["chain_diagram", "evidence", "heat_map", "importance", "merge_tree", "row_map"]
+
+
+def heat_map(model: "Clusterer", X: Any = None) -> "Figure":
+    """The share of each cluster that has each leading trait, coloured by its excess over the table's."""
+    return profiles.heat_map(model.describe(X))
+
+
+def importance(model: "Clusterer", X: Any = None) -> "Figure":
+    """How much each of the leading columns says about a row's cluster."""
+    return profiles.importance(model.describe(X))
+
+
+def chain_diagram(model: "Clusterer", X: Any = None) -> "Figure":
+    """For each cluster, the pairs of traits that mark it."""
+    return profiles.chain_diagram(list(model.describe(X))[: profiles.MOST_CLUSTERS])
+
+
+def row_map(model: "Clusterer", X: Any = None) -> "Figure":
+    """A sample of the rows on their first two principal components, coloured by cluster."""
+    with model._population(X) as population:
+        return spaces.row_map(RowMap.of(model._model, population))
+
+
+def merge_tree(model: "Clusterer") -> "Figure":
+    """The merges that led to the clusters of a `ChainKModes`."""
+    if (history := merge_history(model._model)) is None:
+        raise InputError("This model has no merges to draw. Only ChainKModes finds its clusters by merging.")
+    return spaces.merge_tree(history)
+
+
+def evidence(selection: "Selection") -> "Figure":
+    """The criterion, silhouette and stability for each number of clusters that `select_k` tried."""
+    return _evidence.evidence(selection)
