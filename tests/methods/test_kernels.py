@@ -7,14 +7,14 @@ import pytest
 
 from chainmodes._kernels.cells import bin_numbers, lowest_scores, share_cells, sum_numbers
 from chainmodes._kernels.encoding import tally
-from chainmodes._kernels.matching import Metric, match_rows
+from chainmodes._kernels.matching import Metric, match_rows, two_nearest
 from chainmodes._methods.cells import Cells, from_lanes, in_lanes
 
 N_LEVELS = np.array([2, 5, 3, 2, 2, 4, 2])
 CHAINS = [(0,), (3,), (1, 2), (6, 0), (2, 5, 1)]
 
 
-@pytest.fixture(params=[(1, 1), (37, 3), (1100, 11)], ids=str)
+@pytest.fixture(params=[(1, 1), (37, 3), (2100, 11)], ids=str)
 def case(request):
     n, k = request.param
     rng = np.random.default_rng(n)
@@ -38,7 +38,7 @@ def test_matching(case, dtype):
     numbers = numbers[: 2 * mixed]
     jaccard = np.array([1, 0, 0, 2, 0, 0, 0.5], np.float32) * mixed
     match = (rng.integers(0, 30, 7) * (jaccard == 0)).astype(dtype)
-    metric = Metric(match, jaccard, rng.random(len(numbers), np.float32))
+    metric = Metric(match, dtype(1), jaccard, rng.random(len(numbers), np.float32))
     modes = rng.integers(0, N_LEVELS + 1, (k, 7)).astype(np.uint8)
     means = rng.random((k, len(numbers)), np.float32)
     rows = list(zip(codes.T, numbers.T, strict=True))
@@ -50,6 +50,10 @@ def test_matching(case, dtype):
         match_rows(codes, numbers, modes, means, metric, labels, distances)
         assert np.array_equal(labels, np.argmin(expected, axis=0))
         np.testing.assert_allclose(distances, expected if n_lines == k else [np.min(expected, axis=0)], 1e-5)
+    _, nearest, second = two_nearest(np.array(expected, np.float32))
+    np.testing.assert_allclose(
+        [nearest, second], np.sort([*expected, [np.inf] * len(rows)], axis=0)[:2], 1e-5
+    )
 
 
 def test_counting(case):

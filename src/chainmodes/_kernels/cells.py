@@ -78,14 +78,22 @@ def count_cells(
 ) -> NDArray[np.float64]:
     """The weight of rows in each cell, shape (n_clusters, n_cells)."""
     counts = np.zeros((n_clusters, layout.offsets[-1]))
-    scratch = np.empty(_TILE, np.uint32)
+    scratch = np.empty((4, _TILE), np.uint32)
     for first in range(0, len(labels), _TILE):
-        cluster, weight = labels[first : first + _TILE], weights[first:]
-        cells = scratch[: len(cluster)]
-        for chain in range(len(layout.members)):
-            _find_cells(codes, first, layout, chain, cells)
-            for i in range(len(cells)):
-                counts[np.uint32(cluster[i]), cells[i]] += weight[i]
+        clusters, weight = labels[first : first + _TILE], weights[first:]
+        n = len(clusters)
+        for chain in range(0, len(layout.members), 4):
+            n_chains = min(4, len(layout.members) - chain)
+            for step in range(n_chains):
+                _find_cells(codes, first, layout, chain + step, scratch[step, :n])
+            # An increment must wait for the last one of its cell, so four chains take turns.
+            for i in range(n if n_chains == 4 else 0):
+                cluster, w = np.uint32(clusters[i]), weight[i]
+                for step in range(4):
+                    counts[cluster, scratch[step, i]] += w
+            for step in range(n_chains % 4):
+                for i in range(n):
+                    counts[np.uint32(clusters[i]), scratch[step, i]] += weight[i]
     return counts
 
 

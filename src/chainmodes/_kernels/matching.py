@@ -1,7 +1,7 @@
 """Distances from rows to prototypes: weighted mismatches, Jaccard, and squared differences.
 
-Distances accumulate in the type of `Metric.match`. When that is `uint8`, as for k-modes on up to 127
-columns, one AVX2 instruction handles 32 rows.
+Mismatches are counted in the type of `Metric.match`. When that is `uint8`, as it is for equal weights on
+up to 255 columns, one AVX2 instruction handles 32 rows.
 """
 
 from typing import NamedTuple
@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from .jit import kernel
 
 PRESENT = 2  # the code of an asymmetric column's "yes"; 1 is "no" and 0 is blank
-_TILE = 1024
+_TILE = 2048
 
 
 class Metric(NamedTuple):
     """The weight of each column in each part of the distance; zero where it takes no part."""
 
     match: NDArray
+    unit: np.number
+    """What one count of `match` adds to a distance, in the type of the distances."""
     jaccard: NDArray[np.float32]
     square: NDArray[np.float32]
 
@@ -74,7 +76,26 @@ def _add_squares(numbers: NDArray, first: int, mean: NDArray, square: NDArray, o
         column, centre, weight = numbers[j, first:], mean[j], square[j]
         for i in range(len(out)):
             gap = column[i] - centre
-            out[i] += weight * gap * gap if gap == gap else np.float32(0)
+            term = weight * gap * gap
+            out[i] += term if term > 0 else np.float32(0)  # one instruction, which also drops a blank's NaN
+
+
+@kernel
+def _copy(source: NDArray, target: NDArray) -> None:
+    """Several times faster, to run and to compile, than numba's assignment to a slice."""
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@kernel
+def _keep_nearer(here: NDArray, cluster: int, best: NDArray, nearest: NDArray) -> None:
+    # Labels share the distances' type, and so their lanes. An `if` would become a slow masked store.
+    label = nearest.dtype.type(cluster)
+    for i in range(len(here) if cluster == 0 else 0):
+        best[i], nearest[i] = here[i], 0
+    for i in range(len(here)):
+        nearest[i] = max(nearest[i], nearest.dtype.type(label * (here[i] < best[i])))
+        best[i] = min(here[i], best[i])
 
 
 @kernel
@@ -90,34 +111,41 @@ def match_rows(
     """Fill `labels` with each row's nearest prototype; ties go to the first.
 
     `distances` is an output too. With one line it receives the nearest prototype's distance, and with a
-    line per prototype, all of them.
+    line per prototype, all of them. Its type must hold every label.
     """
     has_jaccard = False
     for weight in metric.jaccard:
         has_jaccard |= weight > 0
-    scratch = np.empty((3, _TILE), metric.match.dtype)
+    counts, scratch = np.empty((2, _TILE), metric.match.dtype), np.empty((3, _TILE), distances.dtype)
     for first in range(0, len(labels), _TILE):
-        nearest = labels[first : first + _TILE]
-        n = len(nearest)
-        worst, here, best = scratch[0, :n], scratch[1, :n], scratch[2, :n]
+        n = min(_TILE, len(labels) - first)
+        worst, mismatches = counts[0, :n], counts[1, :n]
+        here, best, nearest = scratch[0, :n], scratch[1, :n], scratch[2, :n]
         _all_mismatched(codes, first, metric.match, worst)
         for cluster in range(len(modes)):
+            _copy(worst, mismatches)
+            _subtract_matches(codes, first, modes[cluster], metric.match, mismatches)
             for i in range(n):
-                here[i] = worst[i]
-            _subtract_matches(codes, first, modes[cluster], metric.match, here)
+                here[i] = here.dtype.type(mismatches[i]) * metric.unit
             _add_squares(numbers, first, means[cluster], metric.square, here)
             if has_jaccard:
                 _add_jaccard(codes, first, modes[cluster], metric.jaccard, here)
-            # Arithmetic in place of `if`, which would become a slow masked store.
-            for i in range(n):
-                closer = (here[i] < best[i]) | (cluster == 0)
-                nearest[i] += (np.int32(cluster) - nearest[i]) * closer
-                best[i] = here[i] if cluster == 0 else min(here[i], best[i])
+            _keep_nearer(here, cluster, best, nearest)
             if len(distances) > 1:
-                out = distances[cluster, first:]
-                for i in range(n):
-                    out[i] = here[i]
+                _copy(here, distances[cluster, first:])
+        _copy(nearest, labels[first:])
         if len(distances) == 1:
-            out = distances[0, first:]
-            for i in range(n):
-                out[i] = best[i]
+            _copy(best, distances[0, first:])
+
+
+@kernel
+def two_nearest(distances: NDArray[np.float32]) -> tuple[NDArray[np.int32], NDArray, NDArray]:
+    """From a line of distances per cluster: each row's nearest cluster, its distance, and the next one."""
+    n = distances.shape[1]
+    labels, best, second = np.empty(n, np.float32), np.empty(n, np.float32), np.full(n, np.inf, np.float32)
+    for cluster in range(len(distances)):
+        here = distances[cluster]
+        for i in range(n if cluster else 0):
+            second[i] = min(second[i], max(best[i], here[i]))
+        _keep_nearer(here, cluster, best, labels)
+    return labels.astype(np.int32), best, second

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.cells import sum_numbers
+from .._kernels.matching import two_nearest
 from .._table import Rows, settle
 from .cells import Cells
 
@@ -106,11 +107,15 @@ class Centres(ABC):
         labels, costs = self.assign(rows)
         return self.count(rows, labels, len(self), total_cost(rows, costs))
 
+    def two_nearest(self, rows: Rows) -> tuple[Labels, NDArray[np.float32], NDArray[np.float32]]:
+        """Each row's nearest cluster, its distance, and the distance to the next."""
+        return two_nearest(np.ascontiguousarray(self.distances(rows).T, np.float32))
+
     def confidence(self, rows: Rows) -> NDArray[np.float32]:
         """From 0 for a row midway between two clusters to 1 for a row on its centre."""
         if len(self) == 1:
             return np.ones(len(rows), np.float32)
-        _, nearest, second = two_nearest(self.distances(rows))
+        _, nearest, second = self.two_nearest(rows)
         return np.divide(second - nearest, second, out=np.zeros_like(second), where=second > 0)
 
     def around(self, rows: Rows) -> Self:
@@ -150,11 +155,3 @@ def means_of(sums: NDArray[np.float64], otherwise: NDArray) -> NDArray[np.float3
 def total_cost(rows: Rows, costs: NDArray) -> float:
     # Not a dot product: BLAS would start threads of its own, and its sum would depend on how many.
     return float((costs if rows.given_weights is None else costs * rows.weights).sum(dtype=np.float64))
-
-
-def two_nearest(distances: NDArray[np.float32]) -> tuple[NDArray[np.intp], NDArray, NDArray]:
-    """Each row's nearest cluster, its distance, and the distance to the next. Overwrites `distances`."""
-    at = np.arange(len(distances)), distances.argmin(axis=1)
-    nearest = distances[at]
-    distances[at] = np.inf
-    return at[1], nearest, distances.min(axis=1)

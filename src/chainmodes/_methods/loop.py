@@ -1,17 +1,19 @@
 """The one loop: rows to statistics, statistics to centres, until nothing moves."""
 
 from dataclasses import dataclass
-from itertools import count
+from functools import partial
 from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _progress
 from .._engines import Parts
-from .._table import Rows, Table
-from .centres import Centres, Statistics
+from .._table import Rows, Table, settle
+from .centres import Centres, Statistics, total_cost
 
 C = TypeVar("C", bound=Centres)
+_MOST_REORDERINGS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,20 +75,26 @@ def converge_on(table: Table, centres: C, max_iter: int, tolerance: float | None
     return converge(centres, table.sample, max_iter, tolerance, None if table.is_small else table.parts)
 
 
-def largest_first(run: Run[C], table: Table) -> Run[C]:
-    """Drop empty clusters and number the others by size.
+def largest_first(run: Run[C], table: Table) -> tuple[C, NDArray[np.float64], float]:
+    """Drop empty clusters and number the others by size. Gives the centres, their sizes and the cost.
 
     Tied rows go to the first cluster, so a new order can move some, and the sizes must be checked again.
-    Ties only ever move to larger clusters, which is why this ends.
+    Ties only ever move to larger clusters, so two or three rounds settle it.
     """
-    centres, statistics = run.centres, run.statistics
-    for attempt in count():
-        order = np.argsort(-statistics.sizes, kind="stable")[: np.count_nonzero(statistics.sizes)]
+    centres, sizes, cost = run.centres, run.statistics.sizes, run.cost
+    for _ in range(_MOST_REORDERINGS):
+        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
         if np.array_equal(order, np.arange(len(centres))):
             break
         centres = centres.take(order)
-        statistics = table.distinct.total(centres.summarise).settled()
-        if not statistics.sizes.all() and attempt < len(centres):  # a cluster held nothing but tied rows
-            refilled = converge_on(table, centres, max_iter=10, tolerance=centres.tolerance)
-            centres, statistics = refilled.centres, refilled.statistics
-    return Run(centres, statistics, run.n_iter)
+        totals = settle(table.distinct.total(partial(_sizes_and_cost, centres)))
+        sizes, cost = totals[:-1], float(totals[-1])
+        if not sizes.all():  # a cluster held nothing but tied rows
+            run = converge_on(table, centres, max_iter=10, tolerance=centres.tolerance)
+            centres, sizes, cost = run.centres, run.statistics.sizes, run.cost
+    return centres, sizes, cost
+
+
+def _sizes_and_cost(centres: Centres, rows: Rows) -> NDArray[np.float64]:
+    labels, costs = centres.assign(rows)
+    return np.append(np.bincount(labels, rows.given_weights, len(centres)), total_cost(rows, costs))

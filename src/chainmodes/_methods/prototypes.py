@@ -72,27 +72,28 @@ class Space:
         return np.flatnonzero(self.is_asymmetric * self.mismatch * (self.cells.n_levels == PRESENT))
 
     @cached_property
-    def metric(self) -> tuple[Metric, float]:
-        """The weights as the kernel takes them, and the unit in which it then counts distances."""
+    def metric(self) -> Metric:
+        match, unit = _exact_weights(np.where(self.is_asymmetric, 0.0, self.mismatch))
         jaccard = (self.mismatch * self.is_asymmetric).astype(np.float32)
-        needs_floats = len(self.square) > 0 or bool(jaccard.any())
-        match, unit = _exact_weights(np.where(self.is_asymmetric, 0.0, self.mismatch), needs_floats)
-        return Metric(match, jaccard, self.square.astype(np.float32)), unit
+        return Metric(match, np.float32(unit), jaccard, self.square.astype(np.float32))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether every distance is a whole number of `metric.unit`s."""
+        return self.metric.match.dtype.kind == "u" and not len(self.square) and not self.metric.jaccard.any()
 
 
-def _exact_weights(weights: NDArray[np.float64], needs_floats: bool) -> tuple[NDArray, float]:
+def _exact_weights(weights: NDArray[np.float64]) -> tuple[NDArray, float]:
     """Weights that add up without rounding, so that equal distances tie; and the unit that they count.
 
     Small whole multiples of one unit go in the narrowest integers, which are the fastest.
     """
-    if not weights.any():
-        return weights.astype(np.float32), 1.0
-    unit = float(weights[weights > 0].min())
+    unit = float(weights[weights > 0].min()) if weights.any() else 1.0
     multiples = weights / unit
-    if not needs_floats and multiples.sum() < 2**16 and np.array_equal(multiples, np.rint(multiples)):
+    if multiples.sum() < 2**16 and np.array_equal(multiples, np.rint(multiples)):
         return multiples.astype(np.min_scalar_type(int(multiples.sum()))), unit
-    grid = 2.0 ** (np.ceil(np.log2(weights.sum())) - 23)
-    return (np.rint(weights / grid) * grid).astype(np.float32), 1.0
+    unit = 2.0 ** (np.ceil(np.log2(weights.sum())) - 23)
+    return np.rint(weights / unit).astype(np.float32), unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +115,12 @@ class Prototypes(Centres):
         return len(self.modes)
 
     def _match(self, rows: Rows, n_lines: int) -> tuple[Labels, NDArray]:
-        (metric, unit), numbers = self.space.metric, self.space.ranks.numbers(rows)
-        labels, distances = np.zeros(len(rows), np.int32), np.empty((n_lines, len(rows)), metric.match.dtype)
+        metric, numbers = self.space.metric, self.space.ranks.numbers(rows)
+        if self.space.is_whole:  # stay in narrow integers to the end, if they can also hold a label
+            metric = metric._replace(unit=(np.uint16 if len(self) > 256 else metric.match.dtype.type)(1))
+        labels, distances = np.empty(len(rows), np.int32), np.empty((n_lines, len(rows)), metric.unit.dtype)
         match_rows(rows.codes, numbers, self.modes, self.means, metric, labels, distances)
-        return labels, np.multiply(distances, unit, dtype=np.float32)
+        return labels, distances * self.space.metric.unit if self.space.is_whole else distances
 
     def distances(self, rows: Rows) -> NDArray[np.float32]:
         return self._match(rows, len(self))[1].T

@@ -11,7 +11,6 @@ import numpy as np
 
 from .. import _progress
 from .._table import Rows
-from .centres import two_nearest
 from .loop import C, Run, converge
 from .starts import Rng, draw
 
@@ -47,7 +46,7 @@ def search(starts: Sequence[Callable[[Rng], C]], rows: Rows, max_iter: int, rng:
 def _swap(run: Run[C], rows: Rows, rng: Rng, failures: int) -> C:
     """Move one centre to the best of a few badly served rows; after each failure, a more useful centre."""
     centres, weights = run.centres, rows.weights
-    labels, nearest, second = two_nearest(centres.distances(rows))
+    labels, nearest, second = centres.two_nearest(rows)
     losses = np.bincount(labels, weights * (second - nearest), len(centres))
     candidates = draw(weights * nearest**2, rng, _N_CANDIDATES)
     distances = centres.around(rows.take(candidates)).distances(rows)
