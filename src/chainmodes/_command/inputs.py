@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from typing import Any
 
-from .._errors import InputError
+from .._errors import InputError, import_extra
 from .._files import ReadOptions
 from .._sources.streams import FileSource
 from .._table import ColumnOptions, Kind, Table
@@ -15,6 +15,11 @@ def read_options(args: Namespace) -> ReadOptions:
 
 
 def open_file(args: Namespace) -> FileSource:
+    if getattr(args, "scheduler", None):
+        import_extra("distributed", "dask", "--scheduler")
+        from .._sources.cluster import ClusterFiles
+
+        return ClusterFiles(args.file, read_options(args), args.scheduler)
     return FileSource(args.file, read_options(args))
 
 

@@ -19,6 +19,11 @@ class DaskParts(Parts[T]):
     partitions: list[Any]
     """Each is a `Delayed` list of parts, never empty, which stays on its worker."""
 
+    @classmethod
+    def of(cls, parts: Iterable[T]) -> "DaskParts[T]":
+        """A partition for each of these parts, which travel to the workers."""
+        return cls([dask.delayed([part], traverse=False) for part in parts])
+
     def each(self, function: Callable[[T], U]) -> Iterator[U]:
         for results in dask.compute(*self._apply(partial(_each, function))):
             yield from results

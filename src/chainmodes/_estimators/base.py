@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields
-from functools import partial
 from numbers import Integral
 from os import PathLike
 from typing import Any, ClassVar, Self
@@ -19,7 +18,7 @@ from .._methods import Method
 from .._model import Model, fit_model, save_model
 from .._model.labelling import Measure, Measurer, confidence_of, costs_of, distances_of, labels_of
 from .._sources import source_of
-from .._table import ColumnOptions, Name, Table, read_frame
+from .._table import ColumnOptions, Name, Table
 from .._table.extension import extended_table
 from .explaining import Explaining
 
@@ -100,7 +99,7 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
 
         Earlier batches are remembered as a bounded, weighted sample, and the clusters are found afresh in
         that sample plus the batch. So a group that first appears late is found, and clusters may be
-        renumbered. Kinds stay as the first batch settled them.
+        renumbered.
         """
         if not hasattr(self, "model_"):
             return self.fit(X, y, sample_weight)
@@ -108,8 +107,8 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         if sample is None:
             raise InputError("A model file holds no rows to go on from. Use pickle between partial fits.")
         with self._working() as threads:
-            batch = read_frame(X, partial(schema.kinds_of, who=type(self).__name__), threads, sample_weight)
-            table = extended_table(schema, sample, batch, self._column_options(), threads)
+            options = self._column_options(sample_weight)
+            table = extended_table(schema, sample, X, options, threads, type(self).__name__)
             model = self._fit_table(self._method(), table)
             self.labels_ = model.label(table)[len(sample) :]
         return self

@@ -9,7 +9,7 @@ from .atomic import atomic_path
 from .batches import FileTable
 from .options import ReadOptions
 from .parts import find_parts
-from .reading import read_batches, read_file, read_table
+from .reading import part_readers, read_batches, read_file, read_table
 from .writing import check_writable, write_table
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "atomic_path",
     "check_writable",
     "find_parts",
+    "part_readers",
     "read_batches",
     "read_file",
     "read_table",

@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -100,6 +101,28 @@ def read_batches(
     yield from map(cleaner.clean, batches)
 
 
+def part_readers(
+    parts: Sequence[Path], options: ReadOptions, batch_cells: int
+) -> list[Callable[[], Iterator[pl.DataFrame]]]:
+    """For each part, a function that yields its values and can be sent to another process.
+
+    All follow the decisions made here, from the table's first rows. Each yields at least an empty frame.
+    """
+    opening = _take_rows(_raw_batches(parts, options, batch_cells), HEAD_ROWS)
+    cleaner, options = Cleaner(opening, options), _like(opening[0], options)
+    first, nothing = (parts[0], opening[0].cells.columns), cleaner.clean(opening[0]).values.clear()
+
+    def read(part: Path, from_folders: Mapping[str, str | None]) -> Iterator[pl.DataFrame]:
+        yield nothing
+        for batch in read_part(part, options, batch_cells):
+            cells = _in_order(_with_constants(batch.cells, from_folders), part, *first)
+            yield cleaner.clean(replace(batch, cells=cells)).values
+
+    return [
+        partial(read, part.resolve(), found) for part, found in zip(parts, folder_columns(parts), strict=True)
+    ]
+
+
 def _take_rows(batches: Iterator[RawBatch], n_rows: int) -> list[RawBatch]:
     taken = []
     while n_rows > 0 and (batch := next(batches, None)):
@@ -115,13 +138,8 @@ def _raw_batches(parts: Sequence[Path], options: ReadOptions, batch_cells: float
     opening_notes = (f"The table is in {counted(len(parts), 'part')}.",) if len(parts) > 1 else ()
     for part, from_folders in zip(parts, folder_columns(parts), strict=True):
         for batch in read_part(part, options, batch_cells):
-            if len(batch.unnamed) == batch.cells.width and options.header is None:
-                options = replace(options, header=0)  # a later part may be too short to judge
-            cells = batch.cells.with_columns(
-                pl.lit(value, pl.String).alias(name)
-                for name, value in from_folders.items()
-                if name not in batch.cells
-            )
+            options = _like(batch, options)
+            cells = _with_constants(batch.cells, from_folders)
             first = first or (part, cells.columns)
             cells = _in_order(cells, part, *first)
             if cells.height:
@@ -134,6 +152,18 @@ def _raw_batches(parts: Sequence[Path], options: ReadOptions, batch_cells: float
                 f"{where} has column names but no rows of data. If they are data, use --header 0."
             )
         raise InputError(f"{where} is empty. Check how it was exported.")
+
+
+def _like(batch: RawBatch, options: ReadOptions) -> ReadOptions:
+    """Once a part proves to have no header, none has: a later one may be too short to judge."""
+    is_headerless = len(batch.unnamed) == batch.cells.width and options.header is None
+    return replace(options, header=0) if is_headerless else options
+
+
+def _with_constants(cells: pl.DataFrame, values: Mapping[str, str | None]) -> pl.DataFrame:
+    return cells.with_columns(
+        pl.lit(value, pl.String).alias(name) for name, value in values.items() if name not in cells
+    )
 
 
 def _in_order(cells: pl.DataFrame, part: Path, first_part: Path, names: list[str]) -> pl.DataFrame:

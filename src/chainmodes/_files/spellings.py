@@ -1,27 +1,17 @@
 """Which texts are one answer typed in several ways."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 
 from .._errors import MAX_LEVELS
+from .._spelling import spelling_key
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | dict.fromkeys(map(ord, "\xa0\u202f"), " ")
-_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—−", "''\"\"---")
-_WORD = re.compile(r"[^\W\d_]{3}|^(?:no|ok|ja|s[iíì]|да)\.?$")
-_GENOTYPE = re.compile(r"(?:([a-z])\1[ /]?)+")
 
 
 def tidy(text: str) -> str:
     """Remove what nobody can see: stray spaces, and accents stored apart from their letters."""
     return unicodedata.normalize("NFC", text.translate(_INVISIBLE).strip())
-
-
-def _key(text: str) -> str:
-    """What all spellings of an answer share. Case is ignored in words, but kept in codes."""
-    plain = " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION).split())
-    folded = plain.casefold()
-    return folded.removesuffix(".") if _WORD.search(folded) and not _GENOTYPE.fullmatch(folded) else plain
 
 
 class Spellings:
@@ -36,7 +26,7 @@ class Spellings:
             self.standard(text)
 
     def standard(self, text: str) -> str:
-        key = _key(text)
+        key = spelling_key(text)
         if key not in self._chosen and len(self._chosen) < MAX_LEVELS:
             self._chosen[key] = text
             twin = self._by_case.setdefault(key.casefold(), text)

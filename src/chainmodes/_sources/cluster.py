@@ -1,16 +1,21 @@
 """Tables that Dask workers read: a Dask DataFrame, or files that every worker can open."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 import dask
+from distributed import Client
 from numpy.typing import NDArray
 
 from .._engines import SERIAL, Parts, Threads
 from .._engines.distributed import DaskParts
-from .._table import RawTable
+from .._errors import InputError
+from .._files import ReadOptions, part_readers
+from .._table import ColumnOptions, RawTable, Table
 from .source import Reader, Source
+from .streams import BATCH_CELLS, FileSource
 
 
 class DaskSource(Source):
@@ -33,3 +38,25 @@ class DaskSource(Source):
             return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, index=partition.index)
 
         return self._frame.map_partitions(apply, meta=apply(self._frame._meta))
+
+
+class ClusterFiles(FileSource):
+    """Files that the workers of a running cluster read, each its own parts. Labelling stays here."""
+
+    def __init__(self, source: str, options: ReadOptions, scheduler: str) -> None:
+        super().__init__(source, options)
+        self._scheduler = scheduler
+        if not all(part.is_file() for part in self.parts):
+            raise InputError("Workers cannot read a pipe. Give --scheduler files that they all can see.")
+
+    @contextmanager
+    def table(self, options: ColumnOptions, threads: Threads) -> Iterator[Table]:
+        with (
+            Client(self._scheduler, timeout=10),
+            super().table(replace(options, merge_spellings=True), threads) as table,
+        ):
+            yield table
+
+    def read(self, reader: Reader, threads: Threads, cleanup: ExitStack) -> Parts[RawTable]:
+        parts = DaskParts.of(part_readers(self.parts, self.options, BATCH_CELLS))
+        return parts.convert(lambda frames, threads: [reader(frame, threads) for frame in frames()])

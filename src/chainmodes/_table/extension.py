@@ -1,12 +1,15 @@
 """Going on from an earlier fit: its sample stands for the rows that it saw."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from .._engines import MemoryParts, Threads
 from .columns import Column, Kind, Name
+from .frames import read_frame
+from .inference import BLANK, FEW_VALUES
 from .options import ColumnOptions
 from .raw import Categories, Numbers, RawColumn, RawTable, Unread
 from .rows import Rows
@@ -15,16 +18,35 @@ from .table import Table
 
 
 def extended_table(
-    schema: Schema, sample: Rows, batch: RawTable, options: ColumnOptions, threads: Threads
+    schema: Schema, sample: Rows, batch: Any, options: ColumnOptions, threads: Threads, who: str
 ) -> Table:
-    """The table of `sample` and then `batch`, with the kinds of `schema` and any new levels."""
+    """The table of `sample` and then the frame `batch`, with any levels that the batch adds.
+
+    Kinds stay as they are, except where more rows may yet tell: a column that was all blank, or one that
+    had few whole numbers, is judged again.
+    """
+    blank = [column.name for column in schema.columns if column.reason == BLANK]
+    wanted = replace(
+        schema, columns=tuple(Column(c.name, Kind.NOMINAL) if c.name in blank else c for c in schema.columns)
+    )
+    raw = read_frame(batch, partial(wanted.kinds_of, who=who), threads, options.weights)
+
     left_out: dict[Name, RawColumn] = {column.name: Unread(column.reason) for column in schema.columns}
+    remembered = dict.fromkeys(blank, Numbers(np.full(len(sample), np.nan))) | _decoded(schema, sample)
     parts = [
-        RawTable(left_out | _decoded(schema, sample), len(sample), sample.weights, schema.library),
-        replace(batch, columns=left_out | schema.sources(batch)),
+        RawTable(left_out | remembered, len(sample), sample.weights, schema.library),
+        replace(raw, columns=left_out | wanted.sources(raw)),
     ]
-    kinds = {column.name: _settled(column) for column in schema.columns}
+    given = options.kinds_of(list(left_out))
+    kinds = {c.name: _settled(c) for c in schema.columns if c.name in given or not _may_change(c)}
     return Table.from_parts(MemoryParts(parts, threads), replace(options, kinds=kinds, categorical=None))
+
+
+def _may_change(column: Column) -> bool:
+    are_numbers = all(isinstance(level, int | float) for level in column.levels)
+    return column.reason == BLANK or (
+        column.kind is Kind.NOMINAL and are_numbers and len(column.levels) <= FEW_VALUES
+    )
 
 
 def _settled(column: Column) -> Any:

@@ -15,11 +15,16 @@ from .profile import Profile, Profiles
 from .raw import TOO_MANY_VALUES
 from .schema import Schema
 
+BLANK = "is blank"
 FEW_VALUES = 12  # enough for a 0-10 scale or for months
 _ENOUGH_ROWS = 20  # among fewer rows, distinct values are no sign of an identifier
 _NEARLY_ALL = 0.9
 _ABSENT = {0, "false", "f", "no", "n", "absent", "none", "negative", "neg", "-"}
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|uuid|key|index)($|[\W_]))|[a-z](ID|Id)$|^Unnamed: 0$")
+# "caseid" and "Respondent No." but not "paid" or "casino".
+_IDENTIFIER_NAME = re.compile(
+    r"(^|[\W_])(id|uid|uuid)($|[\W_])|(?<![ab])id$|[\W_](no|nr|number|key)\.?$|번호$|^(index|unnamed: 0)$",
+    re.I,
+)
 _DATE = re.compile(
     r"(\d{4}([-/.]) ?\d\d?\2 ?\d\d?\.?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\3(\d\d|\d{4}))([ T,].*)?"
 )
@@ -54,6 +59,7 @@ def infer_schema(profiles: Profiles, options: ColumnOptions) -> Schema:
             columns.append(_numeric_column(name, kind, profile))
         else:
             profile = replace(profile, order=orders[name]) if name in orders else profile
+            profile = profile.with_spellings_merged() if options.merge_spellings else profile
             kind = kind if kind.is_categorical else Kind.NOMINAL
             columns.append(_categorical_column(name, kind, profile, options.missing == "level"))
     return Schema(tuple(columns), profiles.library)
@@ -65,7 +71,7 @@ def _reason_to_leave_out(name: Name, profile: Profile, kind: Kind | None) -> str
             raise InputError(f"Column {name!r} {profile.unread}, so it cannot be {kind}. Ignore it.")
         return profile.unread
     if profile.n_filled == 0:
-        return "is blank"
+        return BLANK
     if kind or profile.order:
         return ""
     if profile.text is None:

@@ -4,6 +4,8 @@ import math
 import re
 from typing import Any
 
+from .._spelling import spelling_key
+
 Key = int | float | str
 Level = bool | int | float | str | None
 
@@ -43,11 +45,11 @@ def as_number(key: Key) -> float | None:
 
 
 def loosely(key: Key) -> Key:
-    """A key without regard to case, outer spaces or trailing zeros."""
+    """A key without regard to case, spacing, the style of punctuation or trailing zeros."""
     if not isinstance(key, str):
         return key
     number = as_number(key)
-    return key.strip().casefold() if number is None else number
+    return spelling_key(key).casefold() if number is None else number
 
 
 def canonical_order(key: Key) -> tuple[bool, Any, Key]:

@@ -25,6 +25,8 @@ class ColumnOptions:
     all_categorical: bool = False
     weights: Any = None
     """A weight for each row, or the name of the column that holds them."""
+    merge_spellings: bool = False
+    """Whether `Yes` and `YES` are one level. A reader sees to that, unless each part had its own."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("skip", "level"):

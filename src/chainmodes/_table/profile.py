@@ -1,12 +1,13 @@
 """What each column holds. Profiles of parts add up to the profile of the whole, in any order."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import MAX_LEVELS, InputError
+from .._spelling import spelling_key
 from .columns import Kind, Name, listed
 from .levels import Key, Level, as_number, key_of
 from .raw import Categories, Numbers, RawColumn, RawTable, Unread
@@ -75,6 +76,17 @@ class Profile:
             return self.span
         keys = [key for key in self.spellings if key is not None]
         return self.span or Span.of(np.array(keys, np.float64))
+
+    def with_spellings_merged(self) -> "Profile":
+        """The profile in which the heaviest spelling of each answer stands for the rest."""
+        if self.weights is None:
+            return self
+        chosen: dict[Key | None, Key | None] = {}
+        weights: dict[Key | None, float] = {}
+        for key, weight in sorted(self.weights.items(), key=lambda item: (-item[1], str(item[0]))):
+            key = chosen.setdefault(spelling_key(key) if isinstance(key, str) else key, key)
+            weights[key] = weights.get(key, 0) + weight
+        return replace(self, weights=weights)
 
     def __add__(self, other: "Profile") -> "Profile":
         weights, spellings = None, {}

@@ -1,0 +1,166 @@
+"""The command, as a user runs it."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from planted import mixed
+
+from chainmodes import load, read_table
+from chainmodes._command import main
+from chainmodes._command.arguments import METHOD_NAMES, TRIAL_NAMES
+from chainmodes._estimators import ESTIMATORS
+from chainmodes._summary.trials import VARIANTS
+
+
+@pytest.fixture
+def survey(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    columns, truth = mixed()
+    frame = pl.DataFrame({"id": [f"{i:05}" for i in range(400)], **columns, "class": truth})
+    frame.write_csv("survey.csv")
+    return frame
+
+
+@pytest.fixture
+def run(capsys):
+    def run(line, *more, status=0):
+        assert main([*line.split(), *more]) == status
+        out, err = capsys.readouterr()
+        return err if status else json.loads(out) if "--json" in line else out
+
+    return run
+
+
+def test_the_parser_offers_what_exists():
+    assert (set(METHOD_NAMES), set(TRIAL_NAMES)) == (set(ESTIMATORS), set(VARIANTS))
+
+
+@pytest.mark.parametrize("method", METHOD_NAMES)
+def test_fit_save_and_predict(survey, run, method):
+    result = run(f"fit survey.csv -k 3 --method {method} --label class --out a.csv --save m.json --json")
+    assert (result["n_rows"], result["n_clusters"], sum(result["sizes"])) == (400, 3, 400)
+    assert [result["columns"][name] for name in ("id", "q0", "class")] == ["ignored", "nominal", "ignored"]
+    assert result["accuracy"] > 0.95
+    written = pl.read_csv("a.csv", infer_schema=False)
+    assert written.columns == [*survey.columns, "cluster", "cluster_confidence"]
+    assert written[survey.columns].equals(pl.read_csv("survey.csv", infer_schema=False))
+
+    assert run("predict m.json survey.csv --out b.csv --json")["shifted_clusters"] == []
+    assert pl.read_csv("b.csv", infer_schema=False).equals(written)
+    assert load("m.json").predict(survey).tolist() == written["cluster"].cast(int).to_list()
+
+
+def test_the_command_and_the_library_agree(survey, run):
+    run("fit survey.csv -k 5 --seed 7 --method kprototypes --ignore id --ignore class --out a.parquet")
+    model = ESTIMATORS["kprototypes"](5, random_state=7).fit(read_table("survey.csv").drop("id", "class"))
+    assert pl.read_parquet("a.parquet")["cluster"].to_list() == model.labels_.tolist()
+
+
+def test_flags_set_kinds_orders_weights_and_names(survey, run):
+    survey.with_columns(w=pl.col("class") * 2).write_csv("survey.csv")
+    flags = "--kind age=ratio --column-weight q1=0 --weight w --ignore class"
+    flags += " --order q0 north south east west centre"
+    result = run(
+        f"fit survey.csv -k 2 --method kprototypes {flags} --names Big Small --out a.csv --save m.json --json"
+    )
+    assert [result["columns"][name] for name in ("age", "q0", "w")] == ["ratio", "ordinal", "ignored"]
+    assert sum(result["sizes"]) == 400
+    assert load("m.json").cluster_sizes_.sum() == 2 * survey["class"].sum()
+    assert dict(pl.read_csv("a.csv")["cluster", "cluster_name"].rows()) == {0: "Big", 1: "Small"}
+
+
+def test_predict_reports_drift(survey, run):
+    run("fit survey.csv -k 3 --ignore class --save m.json")
+    later = pl.concat([survey, *[survey.filter(pl.col("class") == 0)] * 2])
+    later[0, "q3"] = "abroad"
+    later = later.with_columns(pl.when(pl.int_range(pl.len()) != 1).then(pl.exclude("id", "class")))
+    later.select(reversed(later.columns)).write_csv("later.csv")
+    result = run("predict m.json later.csv --out b.csv --json")
+    assert result["unseen_levels"] == {"q3": {"abroad": 1}}
+    assert (result["n_unknown_rows"], result["shifted_clusters"]) == (1, [0, 1, 2])
+    assert pl.read_csv("b.csv")["cluster_confidence"][1] == 0
+    assert "grew" in run("predict m.json later.csv --out b.csv")
+
+
+def test_inspect(survey, run):
+    details = run("inspect survey.csv --json")["details"]
+    assert details["id"] == {"kind": "ignored", "reason": "looks like an identifier"}
+    assert (details["q0"]["n_levels"], details["q0"]["blank"]) == (5, survey["q0"].null_count() / 400)
+    assert (details["age"]["min"], details["age"]["max"]) == (survey["age"].min(), survey["age"].max())
+    assert "'centre', 'east', 'north', 'south', 'west'" in run("inspect survey.csv")
+
+
+def test_trials(survey, run):
+    line = "trials survey.csv --label class -k 3 --runs 20 --method kprototypes"
+    result = run(f"{line} --json")["kprototypes"]
+    assert np.sum(list(result["table"].values())) == 20
+    assert np.sum(result["confusion"], axis=1).tolist() == np.bincount(survey["class"]).tolist()
+    assert "accuracy \\ iterations" in run(line)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit nowhere.csv -k 2", "nowhere.csv"),
+        ("fit survey.csv -k 2 --label kind", "There is no column 'kind'. The columns are 'id', 'q0'"),
+        ("fit survey.csv -k 2 --kind q0=interval", "Column 'q0' holds numbers, but also"),
+        ("fit survey.csv -k 2 --weight q0", "weights must be numbers"),
+        ("fit survey.csv -k 2 --out ./survey.csv", "would overwrite an input"),
+        ("fit survey.csv -k 2 --save survey.csv", "would overwrite an input"),
+        ("fit survey.csv -k 2 --out a.csv --save a.csv", "would overwrite the output of --out"),
+        ("fit survey.csv -k 2 --out a.csv --out-column age", "already has a column 'age'"),
+        ("fit survey.csv -k 2 --out a.doc", "Cannot tell the format"),
+        ("predict survey.csv survey.csv --out a.csv", "not a chainmodes model"),
+    ],
+)
+def test_errors_name_the_cause_and_write_nothing(survey, run, tmp_path, line, message):
+    before = (tmp_path / "survey.csv").read_bytes()
+    assert message in run(line, status=1)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_control_characters_never_reach_the_terminal(survey, run):
+    survey.rename({"q0": "q\x1b[2J"}).with_columns(q1=pl.col("q1") + "\x1b]0;x\x07").write_csv("survey.csv")
+    assert "\x1b" not in run("inspect survey.csv") + run("fit survey.csv -k 3")
+
+
+def python(code, **options):
+    return subprocess.run([sys.executable, *code], capture_output=True, text=True, check=True, **options)
+
+
+def test_a_pipe_from_standard_input_to_standard_output(survey):
+    command = ["-m", "chainmodes", "fit", "-", "-k", "3", "--out", "-"]
+    assert pl.read_csv(python(command, input=survey.write_csv()).stdout.encode()).shape == (400, 14)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [(["--help"], ["numpy", "polars", "rich"]), (["fit", "survey.csv"], ["sklearn", "pandas", "matplotlib"])],
+)
+def test_the_command_imports_no_more_than_it_needs(survey, arguments, unwanted):
+    lines = python(["-X", "importtime", "-m", "chainmodes", *arguments]).stderr.splitlines()
+    assert not {line.rpartition("|")[2].strip() for line in lines} & set(unwanted)
+
+
+RAW_FILES = {
+    "bank.csv": (4521, []),
+    "breast-cancer-wisconsin.data": (699, ["column_1"]),
+    "credit-g.arff": (1000, []),
+    "crime_in_Seoul.cp949.csv": (31, ["관서명"]),
+    "crx.data": (690, []),
+    "electric.sav": (240, ["CASEID"]),
+    "house-votes-84.data": (435, []),
+    "steak-risk-survey.csv": (550, ["RespondentID"]),
+    "vote.arff": (435, []),
+}
+
+
+@pytest.mark.parametrize("name", RAW_FILES)
+def test_files_as_published_need_no_flag_but_k(data_folder, run, name):
+    result = run("fit -k 3 --json", str(data_folder / "raw" / name))
+    left_out = [column for column, kind in result["columns"].items() if kind == "ignored"]
+    assert (result["n_rows"], left_out) == RAW_FILES[name]
