@@ -87,9 +87,12 @@ def ours(name: str, case: Case, seed: int) -> np.ndarray:
 def encoded(case: Case) -> tuple[np.ndarray, np.ndarray]:
     """Integer codes of the categories and standardised numbers, both with NaN for blanks."""
     numbers = case.frame[case.numeric]
-    codes = case.frame.drop(columns=case.numeric).apply(lambda column: pd.factorize(column, sort=True)[0])
+    codes = np.array(
+        [pd.factorize(case.frame[name], sort=True)[0] for name in case.frame if name not in numbers]
+    )
+    codes = codes.reshape(-1, len(numbers)).T
     standardised = (numbers - numbers.mean()) / numbers.std().replace(0, 1)
-    return codes.where(codes >= 0).to_numpy(float), standardised.to_numpy(float)
+    return np.where(codes < 0, np.nan, codes), standardised.to_numpy(float)
 
 
 def some_rows(codes: np.ndarray, seed: int) -> np.ndarray:

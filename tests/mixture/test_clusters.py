@@ -88,6 +88,13 @@ def test_separated_numbers_of_unequal_size_are_not_cut_through():
     assert same_clusters(ChainMixture(3, random_state=0).fit_predict(x[:, None]), truth)
 
 
+def test_many_tight_clusters_are_not_blurred_by_each_others_strays():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(25, size=2000)
+    X = rng.normal(10 * np.column_stack(np.divmod(truth, 5)))
+    assert same_clusters(ChainMixture(25, random_state=0).fit_predict(X), truth)
+
+
 def test_no_cluster_closes_in_on_a_repeated_value():
     X, truth, _ = planted(1000, 6, k=2)
     rng = np.random.default_rng(0)

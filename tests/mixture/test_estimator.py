@@ -136,6 +136,11 @@ def test_weights_that_are_shares_smooth_no_more_than_counts(model, frame):
     assert shared.transform(frame) == pytest.approx(model.transform(frame), abs=1e-3)
 
 
+def test_weights_beyond_single_precision_are_refused(frame):
+    with pytest.raises(InputError, match="Rescale"):
+        ChainMixture(3).fit(frame, sample_weight=np.full(600, 1e40))
+
+
 def test_one_start_is_one_run_of_em(frame, monkeypatch):
     begun, begin = [], Search.begin
     monkeypatch.setattr(Search, "begin", lambda *args, **kw: begun.append(1) or begin(*args, **kw))

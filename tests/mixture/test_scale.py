@@ -32,6 +32,12 @@ def test_small_clusters_beside_a_large_one_are_not_taken_for_a_tail():
     assert np.corrcoef(scale.positions[bins], values)[0, 1] > 0.999
 
 
+def test_evenly_spaced_clusters_are_left_as_they_are():
+    values = NORMAL + 8 * (np.arange(2000) % 7)
+    scale, bins = scale_of(values)
+    assert np.corrcoef(scale.positions[bins], values)[0, 1] > 0.999
+
+
 def test_a_spike_gets_a_bin_to_itself_off_the_curve():
     values = np.where(np.arange(2000) % 3 == 0, 0.25, NORMAL)
     scale, bins = scale_of(values)

@@ -1,4 +1,4 @@
-"""Sharing rows among clusters, and weighing and pricing chains of two columns."""
+"""Sharing rows among clusters, and weighing and choosing chains of two columns."""
 
 import numpy as np
 from numpy.typing import NDArray

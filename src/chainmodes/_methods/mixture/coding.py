@@ -88,12 +88,8 @@ class Coding(Binning):
     @cached_property
     def ranks(self) -> NDArray[np.float64]:
         """Each lone cell's code if its column is a scale of ordered levels, or else 0."""
-        is_ordered = np.array([_is_ordered(column) for column in self.schema.used])
-        return (
-            (np.arange(self.lone.cells.stop) - self.starts[self.lone.owners])
-            * is_ordered[self.lone.owners]
-            * 1.0
-        )
+        lone, is_ordered = self.lone, np.array([_is_ordered(column) for column in self.schema.used], float)
+        return (np.arange(len(lone.owners)) - lone.spread(lone.blanks)) * lone.spread(is_ordered)
 
     @cached_property
     def positions(self) -> NDArray[np.float64]:
@@ -151,6 +147,8 @@ def _after_blanks(per_bin: list[NDArray]) -> NDArray[np.float64]:
 
 def _is_ordered(column: Column) -> bool:
     """Whether the levels may form a scale. Numbers that prove to be mere codes lose nothing by it."""
-    keys = [key_of(level) for level in column.levels[:64]]
-    are_numbers = all(key is not None and as_number(key) is not None for key in keys)
-    return len(keys) > 2 and None not in keys and (column.kind is Kind.ORDINAL or are_numbers)
+    if len(column.levels) < 3 or column.levels[-1] is None:  # blanks as a level have no place on a scale
+        return False
+    return column.kind is Kind.ORDINAL or all(
+        as_number(key_of(level) or 0) is not None for level in column.levels
+    )

@@ -11,6 +11,7 @@ _PRIOR_ROWS = 2.0
 _CHANCE_MARGIN = 1.5  # clusters are fitted to the rows, so they differ by more than given groups would
 _LEAST_TRUST = 0.1
 _STRAY_SHARE = 0.02
+_N_REFITS = 2
 _LEAST_SPREAD = 0.04  # about half a fine bin, in standard deviations of the column
 _LOGISTIC = np.pi / np.sqrt(12)  # tanh(z times this) is a distribution function of variance 1
 _TINY = 1e-12
@@ -89,20 +90,31 @@ def _standardised(span: Span, values: NDArray, shares: NDArray) -> NDArray:
 
 
 def _curves(coding: Coding, counts: NDArray, frequencies: NDArray, table: NDArray) -> NDArray:
-    """Spread what a cluster has on a column's curve as a logistic distribution with its mean and variance.
+    """Spread what a cluster has on a column's curve as a bell, plus a few strays that follow the table.
 
-    The likelihood is that of bins, so it is bounded and no cluster gains by closing in on one value.
+    The strays keep one odd number from deciding a row. They must not widen the bell, so it is fitted again
+    to the counts that it explains.
     """
-    span, on_curve, positions = coding.numeric, coding.on_curve, coding.positions
+    span, on_curve = coding.numeric, coding.on_curve
     counts = counts * on_curve
+    stray_share = span.spread(_STRAY_SHARE + 1 / (span.total(counts) + 2))
+    strays = stray_share * span.shares(table * on_curve)
+    bells = (1 - stray_share) * _bells(coding, counts)
+    for _ in range(_N_REFITS):
+        bells = (1 - stray_share) * _bells(coding, counts * bells / (bells + strays + 1e-300))
+    return np.where(on_curve, (bells + strays) * span.spread(span.total(frequencies * on_curve)), frequencies)
+
+
+def _bells(coding: Coding, counts: NDArray) -> NDArray:
+    """Each bin's probability under the logistic distribution that has the counts' mean and variance.
+
+    Unlike a density this is bounded, so no cluster gains by closing in on one repeated value.
+    """
+    span, positions = coding.numeric, coding.positions
     sizes = span.total(counts)
     means = span.spread(span.total(counts * positions) / (sizes + _TINY))
     squares = span.total(counts * (positions - means) ** 2)
     pooled = squares.sum(axis=0) / (sizes.sum(axis=0) + _TINY)
     spreads = np.sqrt((squares + _PRIOR_ROWS * pooled) / (sizes + _PRIOR_ROWS) + _LEAST_SPREAD**2)
     below = np.tanh((coding.upper_bounds - means) * span.spread(_LOGISTIC / spreads)) / 2
-    curve = np.diff(below, prepend=0) * on_curve
-    # A few values follow the table rather than the cluster, so one odd number cannot decide a row.
-    strays = span.spread(_STRAY_SHARE + 1 / (sizes + 2))
-    curve += strays * (span.shares(table * on_curve) - curve)
-    return np.where(on_curve, curve * span.spread(span.total(frequencies * on_curve)), frequencies)
+    return np.diff(below, prepend=0).clip(0) * coding.on_curve

@@ -47,6 +47,8 @@ class MixtureMethod(Method):
         return Mixture.blank(Coding.with_scales(table.schema, scales), weights, float(self.smoothing))
 
     def fit(self, table: Table, rng: np.random.Generator) -> Fit:
+        if not 1e-25 < table.weight < 1e30:  # shares of rows are held in single precision
+            raise InputError(f"The row weights add up to {table.weight:g}. Rescale them to a mean of 1.")
         blank = self.blank(table)
         rows = table.sample.thin(max(_SEARCH_ROWS, 48 * self.n_clusters), rng)
         if len(rows) < self.n_clusters:  # a few heavy rows crowded out the rest

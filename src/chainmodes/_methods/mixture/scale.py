@@ -102,7 +102,10 @@ def _straightening(values: NDArray, mass: NDArray) -> tuple[Warp, Warp]:
     if points[0] < points[-1]:
         shifts = _SHIFTS * (points[-1] - points[0])
         logs = np.log(points - points[0] + shifts[:, None])
-        gains = _misfit(points[None]) - _misfit(logs) - logs.mean(axis=1)  # the last term is the Jacobian
+        # Small clusters to the right of a large one look like a tail, until the gaps are allowed for.
+        costs = np.array([_misfit(np.vstack([points, logs]), n_gaps) for n_gaps in range(_MOST_GAPS + 1)])
+        costs[:, 1:] += logs.mean(axis=1)  # the Jacobian
+        gains = np.minimum(*(cost[0] - cost[1:] for cost in (costs[0], costs.min(axis=0))))
         if gains.max() > _LEAST_GAIN:
             shift = shifts[gains.argmax()]
             origin, unit = points[0] - shift, shift / 2
@@ -110,23 +113,14 @@ def _straightening(values: NDArray, mass: NDArray) -> tuple[Warp, Warp]:
     return np.asarray, np.asarray
 
 
-def _misfit(lines: NDArray) -> NDArray[np.float64]:
-    """For each line of sorted points, their cost as one normal group or as several parted at the widest gaps.
-
-    Allowing for groups keeps small clusters to the right of a large one from passing for a long tail.
-    """
-    n_points = lines.shape[1]
-    gap_ranks = np.argsort(np.argsort(-np.diff(lines), kind="stable"))
-    least_variance = (1e-3 * np.ptp(lines, axis=1)) ** 2
-    costs = []
-    for n_cuts in range(_MOST_GAPS + 1):
-        groups = np.cumsum(np.column_stack([np.ones(len(lines), bool), gap_ranks < n_cuts])) - 1
-        sizes = np.bincount(groups)
-        means = (np.bincount(groups, lines.ravel()) / sizes)[groups].reshape(lines.shape)
-        variance = ((lines - means) ** 2).mean(axis=1) + least_variance
-        entropy = np.log(n_points / sizes).take(groups).reshape(lines.shape).mean(axis=1)
-        costs.append(np.log(variance) / 2 + entropy)
-    return np.min(costs, axis=0)
+def _misfit(lines: NDArray, n_gaps: int) -> NDArray[np.float64]:
+    """The cost of each line of sorted points as normal groups of one variance, parted at its widest gaps."""
+    is_parted = np.argsort(np.argsort(-np.diff(lines), kind="stable")) < n_gaps
+    groups = np.cumsum(np.insert(is_parted, 0, True, axis=1)).reshape(lines.shape) - 1
+    sizes = np.bincount(groups.ravel())
+    means = np.bincount(groups.ravel(), lines.ravel()) / sizes
+    variance = ((lines - means[groups]) ** 2).mean(axis=1) + (1e-3 * np.ptp(lines, axis=1)) ** 2
+    return np.log(variance) / 2 - np.log(sizes[groups]).mean(axis=1)
 
 
 def _usual_range(places: NDArray, mass: NDArray) -> tuple[float, float]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import _progress
 from ..._table import Rows
 from ..centres import Labels, total_cost
 from ..loop import Run, converge
-from ..starts import Rng, draw
+from ..starts import Rng, shuffled
 from .model import Mixture
 from .starts import Partitions
 
@@ -20,7 +21,9 @@ Start = Callable[[Rng], Labels]
 TOLERANCE = 1e-4  # nats per row
 _TRIAL_STEPS = 8
 _N_FINALISTS = 3
-_NEARLY_AS_LIKELY = 0.05
+_MOST_STEPS = 60  # of a run that is only compared with others
+_WORST_SHARE = 0.04
+_NEARLY_AS_LIKELY = 0.05  # as a share of the gain over one cluster
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,7 @@ class Search:
         return self.partitions.rows
 
     def best(self, blank: Mixture) -> Fit:
+        """Race several starts, regroup the winner's clusters, and hear one rival."""
         starts = (self.partitions.compact, self.partitions.seeded, self.partitions.random)
         if self.n_init or self.partitions.n_clusters == 1:
             return min(map(self.finish, self._trials(blank, starts, self.n_init or 1)), key=rank)
@@ -51,14 +55,26 @@ class Search:
         best = min(finalists, key=rank)
         return self._most_typical([fit for fit in finalists if not _beats(best, fit)])
 
+    def regrouped(self, fit: Fit) -> Fit:
+        """Restarts rarely place every cluster right at once; this mends a few at a time."""
+        failures, patience = 0, round(3 * self._effort(fit.centres) ** 0.5) + len(fit.centres) // 16
+        for _ in range(4 * patience + len(fit.centres) // 4):
+            _progress.report("Splitting and merging")
+            regrouped = self._regroup(fit)
+            fit, failures = (regrouped, 0) if _beats(regrouped, fit) else (fit, failures + 1)
+            if failures == patience:
+                break
+        return fit
+
     def begin(self, blank: Mixture, labels: Labels, n_steps: int = _TRIAL_STEPS, k: int = 0) -> Fit:
         """The first steps from a partition. They ignore the tolerance, since EM can be slow to get going."""
         counted = blank.count(self.rows, labels, k or self.partitions.n_clusters)
         return converge(blank.update(counted), self.rows, min(n_steps, self.max_iter))
 
     def finish(self, fit: Fit) -> Fit:
+        """Go on until a pass gains next to nothing."""
         mixture = fit.centres.update(fit.statistics)
-        return converge(mixture, self.rows, min(self.max_iter, 60), relative(TOLERANCE, fit))
+        return converge(mixture, self.rows, min(self.max_iter, _MOST_STEPS), relative(TOLERANCE, fit))
 
     def labels(self, fit: Fit) -> Labels:
         return fit.centres.assign(self.rows)[0]
@@ -80,36 +96,35 @@ class Search:
         return fits[(np.diag(together) - 2 * together.mean(axis=1)).argmin()]
 
     def _effort(self, blank: Mixture) -> float:
-        """From 1 to 4. Small tables have the most local optima, and on them a pass costs next to nothing."""
+        """How many times the least effort to spend.
+
+        Small tables have the most local optima, and on them a pass costs next to nothing. Without smoothing
+        there are more still, since a level that a cluster loses can never come back.
+        """
         work = (len(self.rows) * len(blank.cells.chains) + 30 * len(blank.cells)) * self.partitions.n_clusters
         return float(np.clip(250_000 / work, 1, 4)) * (1 if blank.smoothing else 3)
-
-    def regrouped(self, fit: Fit) -> Fit:
-        """Restarts rarely place every cluster right at once; this mends a few at a time."""
-        failures, patience = 0, round(3 * self._effort(fit.centres) ** 0.5)
-        for _ in range(4 * patience + len(fit.centres) // 4):
-            _progress.report("Splitting and merging")
-            regrouped = self._regroup(fit)
-            fit, failures = (regrouped, 0) if _beats(regrouped, fit) else (fit, failures + 1)
-            if failures == patience:
-                break
-        return fit
 
     def _regroup(self, fit: Fit) -> Fit:
         """Split off a few new clusters, then give up as many (compare Ueda et al., 2000)."""
         k = len(fit.centres)
         labels, costs = fit.centres.assign(self.rows)
-        # A cluster that was missed hides either among the rows that fit worst, or inside a loose cluster.
-        worst = np.argsort(-costs, kind="stable")[: 1 + len(costs) // 25]
-        pull = self.rows.weights * (np.maximum(costs - np.median(costs), 0) + 1e-6)
-        loose = labels[draw(pull, self.rng, min(1 + k // 5, 7))]
-        pools = [*(np.flatnonzero(labels == cluster) for cluster in loose), worst]
+        # A cluster that was missed hides either inside a loose cluster, or among the rows that fit worst.
+        loose = shuffled(self._looseness(fit, labels, costs), self.rng)[: min(1 + k // 5, 7)]
+        worst = np.argsort(-costs, kind="stable")[: 1 + int(_WORST_SHARE * len(costs))]
+        pools = [*(np.flatnonzero(labels == c) for c in loose if fit.statistics.sizes[c]), worst]
         for new, pool in enumerate(pools, k):
             labels[self.partitions.neighbours(pool, self.rng)] = new
         fit = self.begin(fit.centres, labels, k=k + len(pools))
         while len(fit.centres) > k:
             fit = min((converge(fewer, self.rows, 0) for fewer in self._with_one_fewer(fit)), key=rank)
         return self.finish(fit)
+
+    def _looseness(self, fit: Fit, labels: Labels, costs: NDArray) -> NDArray[np.float64]:
+        """Each cluster's size, weighted by how much worse its rows fit it than those of others fit theirs."""
+        sizes = fit.statistics.sizes + 1e-12
+        mean_costs = np.bincount(labels, costs * self.rows.weights, len(sizes)) / sizes
+        mean_costs += np.log(fit.centres.proportions)
+        return sizes * (np.maximum(mean_costs - np.median(mean_costs), 0) + 0.3) ** 2
 
     def _with_one_fewer(self, fit: Fit) -> Iterator[Mixture]:
         """Without the cluster that would be missed least, and with the two that overlap most made one."""
@@ -122,11 +137,13 @@ class Search:
         labels = posteriors.argmax(axis=0)
         claims = np.array([np.bincount(labels, shares * weights, len(clusters)) for shares in posteriors])
         sizes = claims.sum(axis=1) + 1e-12
-        overlaps = np.triu((claims + claims.T) / np.sqrt(np.outer(sizes, sizes)) + 1, 1)
-        kept, merged = np.unravel_index(overlaps.argmax(), overlaps.shape)
-        yield mixture.update(
-            fit.statistics.pooled(np.where(clusters == merged, kept, clusters - (clusters > merged)))
+        overlaps, pairs = (
+            (claims + claims.T) / np.sqrt(np.outer(sizes, sizes)),
+            np.triu_indices(len(sizes), 1),
         )
+        kept, merged = np.transpose(pairs)[overlaps[pairs].argmax()]
+        groups = np.where(clusters == merged, kept, clusters - (clusters > merged))
+        yield mixture.update(fit.statistics.pooled(groups))
 
     def _focus(self, fit: Fit) -> Fit:
         """A rival, found by listening for a while to the columns that tell the clusters apart best.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +49,7 @@ class Partitions:
     n_clusters: int
 
     @classmethod
-    def of(cls, blank: Mixture, rows: Rows, n_clusters: int) -> "Partitions":
+    def of(cls, blank: Mixture, rows: Rows, n_clusters: int) -> Self:
         schema, coding = blank.schema, blank.binning
         cells = Cells.of_columns(coding.n_levels[: coding.n_lone])
         return cls(

@@ -4,6 +4,7 @@ Chains always raise the likelihood, but they can absorb the very dependence that
 without chains are the rule, and two kinds of rival must each show that those clusters missed the point.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -41,55 +42,60 @@ class Structure:
         if not 0 < len(echoes) < self.blank.binning.n_lone / 2:  # what most columns repeat is the structure
             return None
         chained = self.blank.with_pairs(echoes)
-        remaining = self._gain(self.search.begin(chained, self.search.labels(fit), n_steps=0))
-        if self._gain(fit) < _CLEARLY * remaining:
+        discounted = self.search.begin(chained, self.search.labels(fit), n_steps=0)
+        if self._gain(fit) < _CLEARLY * self._gain(discounted):
             return None
         rival = self.search.best(chained)
-        return rival if self._gain(rival) > _CLEARLY * remaining and self._is_real(rival) else None
+        return rival if self._overturns(rival, self._dependence(discounted)) else None
 
     def _by_association(self, fit: Fit) -> Fit | None:
         """Clusters that differ in how columns go together, if they explain clearly more than `fit` does."""
-        search, forest, gain = self.search, self._pooled.chosen(), self._gain(fit)
-        chained, n_starts = self.blank.with_pairs(forest), search.n_init or _N_STARTS
-        is_faint = gain < _FAINT * search.rows.weights.sum() or not self._is_real(fit)
-        trials = []
-        if len(forest) and (is_faint or self._whole_cost(chained) < _priced(fit)):
-            trials.append(search.race(chained, [search.partitions.random], n_starts))
-        if is_faint:
-            trials += [self._grow(search.partitions.local(search.rng), forest) for _ in range(n_starts // 2)]
+        search, forest = self.search, self._pooled.chosen()
+        trials = list(self._association_trials(fit, forest))
         if not trials:
             return None
         rival = min(trials, key=_priced)
         for _ in range(2):
             rival = search.finish(self._grow(search.labels(rival), forest))
-        if self._gain(rival) < _CLEARLY * gain or not self._is_real(rival):
+        if not self._overturns(rival, self._gain(fit)):
             return None
         return rival if search.n_init else search.regrouped(rival)
+
+    def _association_trials(self, fit: Fit, forest: Pairs) -> Iterator[Fit]:
+        """There are none if `fit` is strong, and better than the whole table's forest is on its own."""
+        search, chained = self.search, self.blank.with_pairs(forest)
+        n_starts = search.n_init or _N_STARTS
+        is_faint = self._gain(fit) < max(_FAINT * search.rows.weights.sum(), self._chance(fit))
+        whole = search.begin(chained, self._together, n_steps=0, k=1)
+        if len(forest) and (is_faint or _priced(whole) < _priced(fit)):
+            yield search.race(chained, [search.partitions.random], n_starts)
+        if is_faint:
+            for _ in range(n_starts // 2):
+                yield self._grow(search.partitions.local(search.rng), forest)
 
     def _grow(self, labels: Labels, forest: Pairs) -> Fit:
         """The first steps from a partition, with each part's own forest among the candidates."""
         own = Evidence.of_rows(self.blank.binning, self._candidates, self.search.rows, labels).chosen()
         return self.search.begin(self.blank.with_pairs(np.unique(np.vstack([forest, own]), axis=0)), labels)
 
-    def _whole_cost(self, blank: Mixture) -> float:
-        return _priced(self.search.begin(blank, self._together, n_steps=0, k=1))
+    def _overturns(self, rival: Fit, standing: float) -> bool:
+        return self._dependence(rival) > max(_CLEARLY * standing, self._chance(rival))
 
     def _gain(self, fit: Fit) -> float:
-        """The dependence between columns that the clusters explain and one cluster does not."""
-        mixture, whole = fit.centres, self.search.undivided(fit)
-        gain = _priced(whole) - _priced(fit)
-        # Several curves fit a lone column better than one, which says nothing about the other columns.
-        blend = (mixture.proportions[:, None] * mixture.marginals.probabilities).sum(axis=0)
-        lone = mixture.binning.lone
-        shapes = whole.statistics.counts[0, lone.cells] * np.log(
-            blend / whole.centres.marginals.probabilities[0]
-        )
-        return gain - float((lone.total(shapes) * mixture.column_weights).sum())
+        """What the clusters explain that one cluster, with the same chains to pick from, does not."""
+        return _priced(self.search.undivided(fit)) - _priced(fit)
 
-    def _is_real(self, fit: Fit) -> bool:
-        """Whether the gain pays for the parameters that shrinkage left, by Hannan and Quinn's criterion."""
-        price = np.log(np.log(self.search.rows.weights.sum() + 16))
-        return bool(self._gain(fit) > price * fit.centres.n_contrasts)
+    def _dependence(self, fit: Fit) -> float:
+        """The gain without the part that several curves make by fitting a lone column better than one."""
+        mixture, whole, lone = fit.centres, self.search.undivided(fit), fit.centres.binning.lone
+        blend = (mixture.proportions[:, None] * mixture.marginals.probabilities).sum(axis=0)
+        ratios = np.log(blend / whole.centres.marginals.probabilities[0])
+        shapes = lone.total(whole.statistics.counts[0, lone.cells] * ratios)
+        return self._gain(fit) - float((shapes * mixture.column_weights).sum())
+
+    def _chance(self, fit: Fit) -> float:
+        """The gain that the clusters' parameters must bring, by Hannan and Quinn's criterion."""
+        return fit.centres.n_contrasts * float(np.log(np.log(self.search.rows.weights.sum() + 16)))
 
     @cached_property
     def _together(self) -> Labels:
