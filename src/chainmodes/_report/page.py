@@ -41,6 +41,7 @@ def render(findings: Findings) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "column": phrases.column_title,
         "count": phrases.count,
         "number": phrases.number,
         "percent": phrases.percent,

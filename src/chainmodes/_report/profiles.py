@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Arc
 
 from .._summary.description import Cluster, Description
-from .._summary.phrases import percent, shortened, width
+from .._summary.phrases import column_title, percent, shortened, width
 from .._summary.traits import Condition
 from .canvas import INK, MUTED, NARROW, Plot, badge, canvas, colour, letters, panel, text_width, write
 
@@ -18,7 +18,7 @@ _N_CHAINS = 4
 _LINE = 24
 
 
-def heat_map(description: Description, plot_width: float = 880) -> Plot:
+def heat_map(description: Description, plot_width: float = 1050) -> Plot:
     """On a narrow plot, each label stands above its cells rather than beside them."""
     clusters, is_narrow = description.clusters[:MOST_CLUSTERS], plot_width < 560
     conditions = _leading_conditions(clusters)
@@ -27,7 +27,7 @@ def heat_map(description: Description, plot_width: float = 880) -> Plot:
     ]
     left = 0 if is_narrow else min(max(map(text_width, labels), default=0) + 16, plot_width * 0.55)
     line, n_across = _LINE + 18 * is_narrow, len(clusters) + 1
-    cell = min((plot_width - left) / n_across, 96)
+    cell = min((plot_width - left) / n_across, 140)
     plot = canvas((left + cell * n_across, 30 + line * len(labels)))
     axes = panel(plot, left, 30, cell * n_across, line * max(len(labels), 0.1))
     axes.set(xlim=(0, n_across), ylim=(max(len(labels), 0.1), 0))
@@ -46,7 +46,7 @@ def heat_map(description: Description, plot_width: float = 880) -> Plot:
         else:
             write(axes, -10 / cell, y + 0.5, label, ha="right")
         for x, share in enumerate(shares if cell >= 30 else []):
-            ink = "white" if abs(share - overall) > 0.5 else MUTED if x == len(clusters) else INK
+            ink = "white" if abs(share - overall) > 0.55 else MUTED if x == len(clusters) else INK
             write(
                 axes,
                 x + 0.5,
@@ -67,7 +67,7 @@ def importance(description: Description) -> Plot:
     axes.set(xlim=(0, max(leading[0][1], 0.01)), ylim=(len(leading), 0))
     axes.barh(np.arange(len(leading)) + 0.72, [share for _, share in leading], height=0.26, color=MUTED)
     for y, (name, share) in enumerate(leading):
-        write(axes, 0, y + 0.32, shortened(name, letters(NARROW)))
+        write(axes, 0, y + 0.32, column_title(name, letters(NARROW)))
         write(axes, share + axes.get_xlim()[1] / 60, y + 0.74, f"{share:.2f}", color=MUTED, fontsize=11)
     return plot
 
@@ -89,7 +89,7 @@ def _draw_chains(axes: Axes, cluster: Cluster) -> None:
     write(axes, 28, 14, shortened(cluster.name, letters(NARROW - 56)), fontweight="bold")
     x, y_of = 62, {node: 44 + _LINE * i for i, node in enumerate(_nodes(cluster))}
     if not y_of:
-        write(axes, 28, 44, "No pair says more than its halves do.", color=MUTED)
+        write(axes, 28, 44, "No pair says more than its columns do.", color=MUTED)
     for trait in cluster.chains[:_N_CHAINS]:
         first, second = (y_of[condition] for condition in trait.conditions)
         reach, middle = min(14 + abs(first - second) * 0.3, x - 6), (first + second) / 2

@@ -41,7 +41,7 @@ def merge_tree(history: History) -> Plot:
     axes = panel(plot, 14, 0, 1.5 * NARROW - 24, height)
     axes.set(xlim=(0, 1.01), ylim=(len(order) - 0.5, -0.5))
     # Heights span orders of magnitude, and the first merges would vanish under the leaves.
-    reach = np.log1p(linkage[:, 2])
+    reach = np.log1p(linkage[:, 2]) - np.log1p(linkage[0, 2])
     places = [(0.0, float(order.index(leaf))) for leaf in range(len(order))]
     for (first, second), x in zip(
         linkage[:, :2].astype(int), 0.06 + 0.94 * reach / (reach.max() or 1), strict=True

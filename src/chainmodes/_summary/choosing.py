@@ -142,7 +142,9 @@ class Chooser:
     def _fit_sample(self, k: int) -> Model:
         if k not in self.models:
             table = self.table if self.table.is_small else self._rows
-            self.models[k] = fit_model(with_clusters(self.method, k), table, deepcopy(self.seed))
+            _progress.report(None)
+            with _progress.listening(None):
+                self.models[k] = fit_model(with_clusters(self.method, k), table, deepcopy(self.seed))
         return self.models[k]
 
     # The evidence

@@ -52,7 +52,9 @@ def describe(
         )
         for c, size in enumerate(aggregates.sizes.tolist())
     ]
-    names = model.names or made_names(model.schema, [cluster.highlights for cluster in clusters])
+    names = model.names or made_names(
+        model.schema, [cluster.highlights for cluster in clusters], traits.shares
+    )
     clusters = [
         replace(cluster, name=name, levels=cluster.levels[:n_traits], chains=cluster.chains[:n_traits])
         for cluster, name in zip(clusters, names, strict=True)

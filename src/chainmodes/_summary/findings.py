@@ -17,7 +17,7 @@ from .choosing import DEFAULT_KS, Chooser
 from .describing import describe
 from .description import Description
 from .geometry import points, projection, silhouette
-from .phrases import count, joined, one_line, shortened
+from .phrases import column_title, count, joined, one_line
 from .resampling import observations
 from .selection import Selection
 from .stability import cluster_stability
@@ -25,7 +25,7 @@ from .stability import cluster_stability
 _MAP_ROWS = 1500
 _MOST_WEIGHED = 30  # clusters; more were asked for as a code book rather than as segments
 _STABLE, _DISSOLVED = 0.75, 0.6  # Hennig's (2007) guide values
-_OVERLAPPING = 0.15
+_OVERLAPPING, _SURE = 0.15, 0.9
 
 
 class RowMap(NamedTuple):
@@ -74,8 +74,7 @@ class Findings:
         k, rows = len(self.description), f"{count(self.description.size)} rows"
         if k > 1:
             return f"{k} clusters in {rows}"
-        is_none = self.selection and not self.selection.has_clusters
-        return f"No clusters found in {rows}" if is_none else f"One cluster of {rows}"
+        return f"No clusters found in {rows}" if self._is_arbitrary else f"One cluster of {rows}"
 
     def summary(self) -> Iterator[str]:
         """The finding in plain words."""
@@ -90,23 +89,29 @@ class Findings:
         if len(description) == 1:
             return
         if leading := [name for name, share in description.importance.items() if share >= 0.01][:3]:
-            yield f"They differ most in {joined([f'“{shortened(name, 60)}”' for name in leading])}."
-        if all((cluster.stability or 0) >= _STABLE for cluster in description):
+            yield f"The clusters differ most in {joined([f'“{column_title(name, 60)}”' for name in leading])}."
+        if not self._is_arbitrary and all((cluster.stability or 0) >= _STABLE for cluster in description):
             yield "Every cluster comes back when the rows are resampled."
 
     def cautions(self) -> Iterator[str]:
         """Reasons not to take the clusters at face value."""
-        description, selection = self.description, self.selection
+        description = self.description
         if len(description) == 1:
             return
-        if selection and not selection.has_clusters:
-            yield "The number was given, but the clusters are cuts of convenience. " + selection.finding
-        elif self.row_map.silhouette < _OVERLAPPING:
+        # A mixture can be sure of clusters that distances over all columns do not show.
+        confidence = sum(cluster.confidence * cluster.share for cluster in description)
+        if self.selection and self._is_arbitrary:
+            yield f"{self.selection.finding} The groups below exist only because a number was asked for."
+        elif self.row_map.silhouette < _OVERLAPPING and confidence < _SURE:
             yield (
                 "Over all columns, rows are nearly as close to a neighbouring cluster as to their own "
                 f"(silhouette {self.row_map.silhouette:.2f}). Read the clusters as tendencies, not as kinds."
             )
         yield from unstable(description)
+
+    @property
+    def _is_arbitrary(self) -> bool:
+        return bool(self.selection and not self.selection.has_clusters)
 
     def columns(self) -> Iterator[tuple[str, str, str, float | None]]:
         """Each column's name, kind, contents and share of blanks. An ignored column shows no values."""
@@ -121,7 +126,7 @@ class Findings:
 def _contents(column: Column) -> str:
     if column.kind.is_categorical:
         return f"{len(column.levels):,} level{'s' * (len(column.levels) > 1)}"
-    return "numbers" if column.kind.is_numeric else column.reason
+    return "numbers" if column.kind.is_numeric else f"left out: {column.reason}"
 
 
 def describe_with_stability(model: Model, population: Population, rng: Generator) -> Description:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
-from .phrases import count, number, one_line, percent, shortened, width
+from .phrases import column_title, count, number, one_line, percent, width
 
 if TYPE_CHECKING:
     from .description import Cluster, Description
@@ -79,13 +79,13 @@ def _traits(cluster: "Cluster") -> list[tuple[str, str, str]]:
 def _medians(cluster: "Cluster", description: "Description") -> list[str]:
     fitted = [name for name in description.importance if name in cluster.numbers][:_N_MEDIANS]
     names = fitted + [name for name in description.profiled_importance if name in cluster.numbers]
-    return [f"{shortened(name, 24)} {number(cluster.medians[name])}" for name in names]
+    return [f"{column_title(name, 24)} {number(cluster.medians[name])}" for name in names]
 
 
 def _closing(description: "Description") -> Iterator[str]:
     if len(description) > 1:
         yield _LEGEND
         leading = list(description.importance.items())[:_N_COLUMNS]
-        if columns := [f"{shortened(name, 32)} {share:.2f}" for name, share in leading if share >= 0.005]:
+        if columns := [f"{column_title(name, 32)} {share:.2f}" for name, share in leading if share >= 0.005]:
             yield f"Columns that matter most: {', '.join(columns)}."
     yield from description.notes

@@ -1,9 +1,11 @@
 """Short names for clusters, made from their traits or given by the user."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
+
+import numpy as np
 
 from .._errors import InputError
 from .._table import Schema
@@ -11,6 +13,9 @@ from .._table.columns import listed
 from .phrases import shortened, width
 from .traits import Condition, Range, Trait
 
+SharesOf = Callable[[Condition], tuple[float, ...]]
+
+_MOST = 0.5  # a name should be true of most members
 _WIDTH = 52
 _PART_WIDTH = 32
 # Words that answer a question, and mean nothing without it.
@@ -22,20 +27,35 @@ _ANSWERS = {
 _RANGE_DISCOUNT = 0.5  # a word makes a better name than a range of numbers does
 
 
-def made_names(schema: Schema, traits: Sequence[Sequence[Trait]]) -> list[str]:
+def made_names(schema: Schema, traits: Sequence[Sequence[Trait]], shares_of: SharesOf) -> list[str]:
     """A distinct name for each cluster, from its traits in order of strength."""
     if len(traits) == 1:
         return ["All rows"]
     n_columns = Counter(level for column in schema.categorical for level in column.levels)
     names: list[str] = []
     for cluster, own in enumerate(traits):
-        # A name should be true of most members.
-        ranked = sorted((trait for trait in own if trait.share >= 0.5), key=_aptness, reverse=True) or own[:1]
+        ranked, is_ambiguous = _ranked(cluster, own, shares_of)
         parts = [" & ".join(_part(c, n_columns) for c in trait.conditions) for trait in ranked]
-        n_parts = 2 if width(", ".join(parts[:2])) <= _WIDTH else 1
+        n_parts = 2 if is_ambiguous or width(", ".join(parts[:2])) <= _WIDTH else 1
         options = [", ".join(parts[:n]) for n in range(n_parts, 4) if parts] + [f"Cluster {cluster}"]
         names.append(next(name for name in options if name not in names))
     return names
+
+
+def _ranked(cluster: int, traits: Sequence[Trait], shares_of: SharesOf) -> tuple[list[Trait], bool]:
+    """The traits fit for a name, best first; and whether the first is true of another cluster as well."""
+    common = [trait for trait in traits if trait.share >= _MOST] or traits[:1]
+    if not common:
+        return [], False
+    first, *others = sorted(common, key=_aptness, reverse=True)
+    if len(first.conditions) == 1:
+        elsewhere = np.array(shares_of(first.conditions[0]))
+        elsewhere[cluster] = 0
+        if elsewhere.max() >= _MOST:
+            rival = elsewhere.argmax()
+            others.sort(key=lambda trait: shares_of(trait.conditions[0])[rival] - trait.share)
+            return [first, *others], True
+    return [first, *(trait for trait in others if trait.strength >= first.strength / 4)], False
 
 
 def _aptness(trait: Trait) -> float:

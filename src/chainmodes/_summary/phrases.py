@@ -26,6 +26,11 @@ def shortened(text: object, most: int) -> str:
     return f"{head.rstrip()}…{tail.lstrip()}"
 
 
+def column_title(name: str | int, most: int) -> str:
+    """The columns of an array have only positions, and "3 > 5" would read as nonsense."""
+    return f"column {name}" if isinstance(name, int) else shortened(name, most)
+
+
 def number(value: float) -> str:
     """Whole numbers in full, and others to four significant digits. Years get no separator."""
     if not math.isfinite(value):

@@ -66,7 +66,7 @@ def _refit(method: Method, centres: Centres, table: Table, rng: Generator) -> Ce
         ladder.adopt(labels, k)
         ladder.climb(min(k, len(rows)))
         return ladder.rungs[k].centres
-    fresh = with_clusters(method, k, n_init=2).fit(table, rng).centres.assign(rows)[0]
+    fresh = with_clusters(method, k, n_init=4).fit(table, rng).centres.assign(rows)[0]
     starts = (centres.update(centres.count(rows, start, k)) for start in (labels, fresh))
     return min((converge(start, rows, _MOST_STEPS) for start in starts), key=lambda run: run.cost).centres
 

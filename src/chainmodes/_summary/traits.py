@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from .._methods.cells import Chain
 from .._model.aggregates import Aggregates
 from .._table import Name
-from .phrases import bound, shortened
+from .phrases import bound, column_title, shortened
 
 _LEAST_EXCESS = 0.05
 _LEAST_EVIDENCE = 3.0  # nats, about p = 0.01 for one test
-_CHAIN_BONUS = 1.1  # how much more than its better half a pair must say
+_CHAIN_BONUS = 1.1  # how much more than the better of its columns a pair must say
 
 
 class Range(NamedTuple):
@@ -34,7 +34,7 @@ class Condition:
 
     def text(self, most: int = 40) -> str:
         """With the column and the value each cut to `most` letters."""
-        column = shortened(self.column, most)
+        column = column_title(self.column, most)
         if not isinstance(self.value, Range):
             value = "blank" if self.value is None else shortened(self.value, most)
             return f"{column} {value}" if column.endswith(("?", ":")) else f"{column} = {value}"
@@ -78,11 +78,11 @@ class Traits:
         return sorted(filter(None, found), key=lambda trait: -trait.strength)
 
     def chains(self, cluster: int) -> list[Trait]:
-        """The best trait of each pair, if it says more than either half does alone."""
+        """The best trait of each pair, if it says more than either column can alone."""
         found = []
         for a, b in self.aggregates.pairs:
             together = self._strengths((a, b), cluster)
-            alone = np.maximum.outer(*(self._strengths((j,), cluster)[: self._n_simple(j)] for j in (a, b)))
+            alone = max(self._strengths((j,), cluster).max(initial=0) for j in (a, b))
             found.append(self._best(cluster, (a, b), together * (together > _CHAIN_BONUS * alone)))
         return sorted(filter(None, found), key=lambda trait: -trait.strength)
 

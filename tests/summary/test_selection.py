@@ -1,0 +1,173 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from planted import planted, same_clusters
+from sklearn.metrics import silhouette_score
+
+from chainmodes import ChainMixture, InputError, KModes, KPrototypes, select_k
+from chainmodes._command import main
+from chainmodes._methods import METHODS
+from chainmodes._summary.choosing import Chooser
+from chainmodes._summary.geometry import points, silhouette
+from chainmodes._summary.resampling import observations
+from chainmodes._table import ColumnOptions, Table
+
+CUSTOMERS = Path(__file__).parents[2] / "examples" / "customers.csv"
+
+
+def choose(X, ks=range(1, 11), weights=None):
+    """The choice without its evidence, which takes most of the time."""
+    table = Table.from_frame(X, ColumnOptions(weights=weights))
+    return Chooser(METHODS["mixture"](), table, list(ks), np.random.default_rng(0)).choice
+
+
+def cloud(n_rows=600, n_columns=4):
+    rng = np.random.default_rng(0)
+    return 1.5 * rng.normal(size=(n_rows, 1)) + rng.normal(size=(n_rows, n_columns))
+
+
+def shuffled_codes():
+    return np.random.default_rng(0).permuted(planted(500)[0], axis=0)
+
+
+@pytest.mark.parametrize(("k", "n_rows"), [(2, 500), (5, 500), (8, 20_000)])
+def test_finds_planted_clusters(k, n_rows):
+    choice = choose(planted(n_rows, 12, k, noise=0.45, seed=k)[0])
+    assert (choice.best_k, choice.verdict, choice.n_rows) == (k, "peak", min(n_rows, 3000))
+
+
+def test_every_method_gets_the_model_that_its_number_gives(Estimator):
+    codes = planted(300, k=3)[0]
+    selection = select_k(codes, range(1, 5), method=Estimator(), random_state=0)
+    assert selection.best_k == selection.model.n_clusters == 3
+    assert type(selection.model) is Estimator
+    assert np.array_equal(selection.model.labels_, Estimator(3, random_state=0).fit_predict(codes))
+    one, *others = selection.evidence
+    assert (one.k, one.criterion, one.silhouette) == (1, 0, None)
+    assert max(others, key=lambda c: c.criterion).k == max(others, key=lambda c: c.silhouette).k == 3
+    assert all(candidate.shuffled < 20 for candidate in others)
+    assert others[1].stability > 0.95
+    assert "3 *" in repr(selection)
+
+
+def test_soybean_has_four(soybean):
+    assert choose(soybean[0]).best_k == 4
+
+
+@pytest.mark.parametrize("name", ["car", "nursery"])
+def test_full_factorial_tables_have_none(data_folder, name):
+    assert choose(pd.read_csv(data_folder / "tables" / f"{name}.csv").drop(columns="class")).best_k == 1
+
+
+def test_shuffled_columns_have_none():
+    choice = choose(shuffled_codes())
+    assert (choice.best_k, choice.verdict, choice.runners_up) == (1, "independent", ())
+
+
+@pytest.mark.parametrize("shape", [np.asarray, np.exp], ids=["normal", "skewed"])
+def test_one_correlated_cloud_has_none(shape):
+    choice = choose(shape(cloud()))
+    assert (choice.best_k, choice.verdict) == (1, "cloud")
+
+
+def test_clouds_in_a_line_are_not_one_cloud():
+    rng = np.random.default_rng(0)
+    assert choose(rng.normal(size=(400, 3)) + 5 * rng.integers(3, size=(400, 1))).best_k == 3
+
+
+def test_finds_clusters_that_differ_only_in_association():
+    rng = np.random.default_rng(0)
+    truth, firsts = rng.integers(3, size=1500), rng.integers(4, size=(6, 1500))
+    assert choose(np.vstack([firsts, (firsts + truth) % 4]).T).best_k == 3
+
+
+def test_more_clusters_than_the_range_holds_are_owned_up_to():
+    choice = choose(planted(1500, 14, 9)[0], range(1, 5))
+    assert (choice.best_k, choice.verdict) == (4, "splinters")
+
+
+def test_a_range_without_one_is_obeyed_with_a_warning_in_words():
+    choice = choose(shuffled_codes(), [3, 5])
+    assert choice.best_k in (3, 5)
+    assert not choice.has_clusters
+    assert choice.finding.startswith("No clusters found")
+
+
+def test_row_order_does_not_matter():
+    codes = planted(200)[0]
+    forward, backward = (select_k(rows, range(1, 5), random_state=0) for rows in (codes, codes[::-1]))
+    assert forward == backward
+    assert same_clusters(forward.model.labels_, backward.model.labels_[::-1])
+
+
+def test_whole_weights_are_counts_and_others_are_not():
+    rows = [["a", "x", "p"], ["b", "y", "q"]]
+    assert choose(rows, weights=[40, 30]).best_k == 2
+    survey = np.random.default_rng(0).uniform(500, 1500, 500)
+    table = Table.from_frame(shuffled_codes(), ColumnOptions(weights=survey))
+    assert 440 < observations(table).n_rows < 500
+    assert choose(shuffled_codes(), weights=survey).best_k == 1
+
+
+@pytest.mark.parametrize(
+    "rows", [[["a", 1.5]], [["a"], ["a"]], [["a", "x"], ["b", "y"]], [[0.5], [1.5], [9.5]]]
+)
+def test_tiny_tables_have_none(rows):
+    assert select_k(rows, random_state=0).best_k == 1
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"ks": []}, {"ks": 5}, {"ks": [0, 1]}, {"ks": [2.5]}, {"ks": [101]}, {"method": "kmeans"}]
+)
+def test_bad_arguments(arguments):
+    with pytest.raises(InputError):
+        select_k([["a"], ["b"]], **arguments)
+
+
+def test_stability_tells_real_clusters_from_arbitrary_ones():
+    assert KModes(3, random_state=0).fit(planted()[0]).stability().min() > 0.95
+    assert ChainMixture(3, random_state=0).fit(shuffled_codes()).stability().max() < 0.6
+    ball = np.random.default_rng(0).normal(size=(300, 8))
+    assert KPrototypes(4, random_state=0).fit(ball).stability().max() < 0.75
+
+
+def test_silhouette_is_that_of_mismatches():
+    codes = planted(150)[0]
+    rows = observations(Table.from_frame(codes)).sample
+    labels = rows.codes[0].astype(int)
+    expected = silhouette_score(rows.codes.T, labels, metric="hamming")
+    assert silhouette(points(rows), labels) == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_command_finds_the_example_segments(capsys):
+    assert main(["fit", str(CUSTOMERS), "--json", "--names", "a", "b", "c", "d"]) == 0
+    result = json.loads(capsys.readouterr().out)
+    assert result["n_clusters"] == result["selection"]["best_k"] == 4
+    assert [candidate["k"] for candidate in result["selection"]["evidence"]] == list(range(1, 11))
+    clusters = result["description"]["clusters"]
+    assert [(c["name"], c["size"]) for c in clusters] == list(zip("abcd", result["sizes"], strict=True))
+    assert min(cluster["stability"] for cluster in clusters) > 0.9
+
+
+def test_the_command_writes_every_output_when_there_are_no_clusters(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pl.DataFrame(cloud(200, 3)).write_csv("cloud.csv")
+    assert main(["fit", "cloud.csv", "--out", "out.csv", "--save", "model.json", "--report", "r.html"]) == 0
+    assert capsys.readouterr().out.startswith("No clusters found")
+    assert pl.read_csv("out.csv")["cluster"].to_list() == [0] * 200
+    assert "<h1>No clusters found in 200 rows</h1>" in Path("r.html").read_text()
+    assert len(json.loads(Path("model.json").read_text())["sizes"]) == 1
+
+
+def test_the_command_imports_nothing_heavy():
+    script = (
+        "import sys; from chainmodes._command import main; main(['fit', sys.argv[1]]); "
+        "assert not {'sklearn', 'scipy.stats', 'pandas', 'matplotlib', 'jinja2'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, CUSTOMERS], check=True, capture_output=True)
