@@ -7,7 +7,9 @@ import pytest
 
 from chainmodes._kernels.cells import bin_numbers, lowest_scores, share_cells, sum_numbers
 from chainmodes._kernels.encoding import tally
+from chainmodes._kernels.hashing import sieve
 from chainmodes._kernels.matching import Metric, match_rows, two_nearest
+from chainmodes._kernels.transposing import transpose
 from chainmodes._methods.cells import Cells, from_lanes, in_lanes
 
 N_LEVELS = np.array([2, 5, 3, 2, 2, 4, 2])
@@ -110,3 +112,29 @@ def test_binning():
     out = np.empty(5, np.uint8)
     bin_numbers(np.array([np.nan, -1, 0, 0.5, 2], np.float32), np.array([0, 1], np.float32), out)
     assert out.tolist() == [0, 1, 1, 2, 3]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1100, 15), (1024, 16), (1100, 37)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int64])
+def test_transposing(shape, dtype):
+    matrix, out = (
+        np.random.default_rng(0).integers(128, size=shape).astype(dtype),
+        np.zeros(shape[::-1], np.uint8),
+    )
+    transpose(matrix, 0, 7 % shape[0], out)
+    transpose(matrix, 7 % shape[0], shape[0], out)
+    assert np.array_equal(out, matrix.T)
+
+
+def test_the_sieve_merges_the_copies_of_the_rows_that_it_draws():
+    rng = np.random.default_rng(0)
+    hashes, weights = (
+        rng.choice(rng.integers(2**64, size=300, dtype=np.uint64), 2000),
+        rng.integers(3, size=2000),
+    )
+    chances, expected = np.array([0.2, 1.0]), {}
+    for value, weight in zip(hashes.tolist(), weights, strict=True):
+        if weight and value / 2**64 < chances[value % 2]:
+            expected[value] = expected.get(value, 0) + weight
+    kept, totals = sieve(hashes, weights.astype(float), chances)
+    assert list(zip(hashes[kept].tolist(), totals, strict=True)) == list(expected.items())

@@ -10,18 +10,6 @@ _TILE = 4096
 
 
 @kernel
-def transpose(matrix: NDArray, start: int, stop: int, out: NDArray) -> None:
-    """Copy rows `start:stop` of `matrix` into columns of `out`, a cache-sized tile at a time."""
-    for first in range(start, stop, 512):
-        last = min(first + 512, stop)
-        tile = matrix[first:last]
-        for j in range(matrix.shape[1]):
-            column = out[j, first:last]
-            for i in range(last - first):
-                column[i] = tile[i, j]
-
-
-@kernel
 def tally(indices: NDArray, n_slots: int) -> NDArray[np.int64]:
     """Count each value of `indices`, which are unsigned and below `n_slots`."""
     counts = np.zeros(n_slots, np.int64)

@@ -40,21 +40,40 @@ def hash_rows(codes: NDArray, number_bits: NDArray[np.uint32]) -> NDArray[np.uin
 
 
 @kernel
+def weigh_buckets(
+    hashes: NDArray[np.uint64], weights: NDArray[np.float64], buckets: NDArray[np.float64]
+) -> None:
+    """Add each row's weight to the bucket that its hash's low bits name."""
+    mask = np.uint64(len(buckets) - 1)
+    for i in range(len(hashes)):
+        buckets[hashes[i] & mask] += weights[i]
+
+
+@kernel
 def sieve(
     hashes: NDArray[np.uint64], weights: NDArray[np.float64], chances: NDArray[np.float64]
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """Keep each row with the chance of its bucket, and weigh the buckets.
+    """Draw rows with the chance of their bucket. Gives the first copy of each, and the weight of all copies.
 
-    A hash's low bits name the bucket and its high bits are the row's uniform draw.
+    A hash's high bits are the row's uniform draw.
     """
-    kept = np.empty(len(hashes), np.int64)
-    buckets = np.zeros(len(chances))
-    mask = np.uint64(len(chances) - 1)
-    n_kept = 0
+    mask, drawn, n_drawn = np.uint64(len(chances) - 1), np.empty(len(hashes), np.int64), 0
     for i in range(len(hashes)):
-        bucket = hashes[i] & mask
-        buckets[bucket] += weights[i]
-        if np.int64(hashes[i] >> np.uint64(24)) < chances[bucket] * 2.0**40 and weights[i] > 0:
-            kept[n_kept] = i
-            n_kept += 1
-    return kept[:n_kept], buckets
+        drawn[n_drawn] = i
+        n_drawn += (np.int64(hashes[i] >> np.uint64(24)) < chances[hashes[i] & mask] * 2.0**40) & (
+            weights[i] > 0
+        )
+
+    size = 1
+    while size < 2 * n_drawn:
+        size *= 2
+    slots, totals, n_distinct = np.full(size, -1, np.int32), np.empty(n_drawn), 0
+    for i in drawn[:n_drawn]:  # open addressing; the distinct rows gather at the head of `drawn`
+        at = np.int64(hashes[i] >> np.uint64(16)) & (size - 1)
+        while slots[at] >= 0 and hashes[drawn[slots[at]]] != hashes[i]:
+            at = (at + 1) & (size - 1)
+        if slots[at] < 0:
+            slots[at], drawn[n_distinct], totals[n_distinct] = n_distinct, i, 0.0
+            n_distinct += 1
+        totals[slots[at]] += weights[i]
+    return drawn[:n_distinct], totals[:n_distinct]

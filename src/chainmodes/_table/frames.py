@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .._engines import SERIAL, Threads
 from .._errors import MAX_COLUMNS, MAX_LEVELS, InputError
-from .._kernels.encoding import transpose
+from .._kernels.transposing import transpose
 from .columns import Kind, Name, find_column
 from .levels import as_number, plain
 from .raw import TOO_MANY_VALUES, Categories, Numbers, RawColumn, RawTable, Unread, frozen, of_numbers

@@ -13,39 +13,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engines import Parts
-from .._kernels.hashing import hash_rows, sieve
+from .._kernels.hashing import hash_rows, sieve, weigh_buckets
 from .rows import Rows, settle
 
 SAMPLE_ROWS = 16_384
 _N_BUCKETS = 2**16
+_CERTAIN = np.ones(1)
 
 
 @dataclass(frozen=True, eq=False)
 class _Draw:
-    rows: Rows
-    hashes: NDArray[np.uint64]
+    """Rows drawn from some chunks. They are joined only now and then, to spare copying them at every sum."""
+
+    rows: list[Rows]
+    hashes: list[NDArray[np.uint64]]
     buckets: NDArray[np.float64]
 
+    @classmethod
+    def of(cls, rows: Rows, chances: NDArray[np.float64], n_buckets: int) -> "_Draw":
+        hashes, buckets = hash_rows(rows.codes, rows.numbers.view(np.uint32)), np.zeros(n_buckets)
+        if n_buckets:
+            weigh_buckets(hashes, rows.weights, buckets)
+        kept, weights = sieve(hashes, rows.weights, chances)
+        return cls([rows.take(kept, weights)], [hashes[kept]], buckets)
+
     def __add__(self, other: "_Draw") -> "_Draw":
-        hashes = np.concatenate([self.hashes, other.hashes])
-        both = _Draw(Rows.join([self.rows, other.rows]), hashes, self.buckets + other.buckets)
-        return both.merged() if len(hashes) > 4 * SAMPLE_ROWS else both
+        both = _Draw(self.rows + other.rows, self.hashes + other.hashes, self.buckets + other.buckets)
+        if sum(map(len, both.hashes[1:])) < 4 * SAMPLE_ROWS:
+            return both
+        rows, hashes = both.distinct()
+        return _Draw([rows], [hashes], both.buckets)
 
-    def merged(self) -> "_Draw":
+    def distinct(self) -> tuple[Rows, NDArray[np.uint64]]:
         """Distinct rows in the order of their hashes, each with the weight of all its copies."""
-        order = np.argsort(self.hashes)
-        hashes = self.hashes[order]
-        starts = np.flatnonzero(
-            np.concatenate([np.ones(min(len(hashes), 1), bool), hashes[1:] != hashes[:-1]])
-        )
-        weights = np.add.reduceat(self.rows.weights[order], starts)
-        return _Draw(self.rows.take(order[starts], weights), hashes[starts], self.buckets)
-
-
-def _draw(rows: Rows, chances: NDArray[np.float64]) -> _Draw:
-    hashes = hash_rows(rows.codes, rows.numbers.view(np.uint32))
-    kept, buckets = sieve(hashes, rows.weights, chances)
-    return _Draw(rows.take(kept), hashes[kept], buckets)
+        rows, hashes = Rows.join(self.rows), np.concatenate(self.hashes)
+        kept, weights = sieve(hashes, rows.weights, _CERTAIN)
+        order = np.argsort(hashes[kept])
+        return rows.take(kept[order], weights[order]), hashes[kept[order]]
 
 
 def draw_sample(parts: Parts[Rows], n_rows: int) -> tuple[Rows, bool]:
@@ -53,25 +57,24 @@ def draw_sample(parts: Parts[Rows], n_rows: int) -> tuple[Rows, bool]:
 
     `n_rows` counts the rows with a positive weight.
     """
-    chances = np.ones(1) if n_rows <= SAMPLE_ROWS else np.full(_N_BUCKETS, SAMPLE_ROWS / n_rows)
-    draw = parts.total(partial(_draw, chances=chances))
-    if n_rows > SAMPLE_ROWS and (raised := _raised_chances(settle(draw.buckets), chances)) is not None:
+    chances = np.array([min(1.0, SAMPLE_ROWS / n_rows)])
+    draw = parts.total(partial(_Draw.of, chances=chances, n_buckets=_N_BUCKETS if chances[0] < 1 else 0))
+    if chances[0] < 1 and (raised := _raised_chances(settle(draw.buckets), chances[0])) is not None:
         chances = raised
-        draw = parts.total(partial(_draw, chances=chances))
-    draw = draw.merged()
-    weights = settle(draw.rows.weights) / chances[draw.hashes % np.uint64(len(chances))]
-    sample = Rows(draw.rows.codes, draw.rows.numbers, weights)
-    return sample.thin(2 * SAMPLE_ROWS), bool(chances.min() == 1)
+        draw = parts.total(partial(_Draw.of, chances=chances, n_buckets=0))
+    rows, hashes = draw.distinct()
+    weights = settle(rows.weights) / chances[hashes & np.uint64(len(chances) - 1)]
+    return Rows(rows.codes, rows.numbers, weights).thin(2 * SAMPLE_ROWS), bool(chances.min() == 1)
 
 
-def _raised_chances(buckets: NDArray[np.float64], chances: NDArray[np.float64]) -> NDArray[np.float64] | None:
+def _raised_chances(buckets: NDArray[np.float64], chance: float) -> NDArray[np.float64] | None:
     """Chances in proportion to each bucket's weight beyond the usual, if any bucket has much of that."""
-    if np.count_nonzero(buckets) <= SAMPLE_ROWS:
-        return np.ones_like(chances)
+    if np.count_nonzero(buckets > 0) <= SAMPLE_ROWS:
+        return _CERTAIN
     share = buckets / buckets.sum()
-    mean_row = chances[0] / SAMPLE_ROWS
+    mean_row = chance / SAMPLE_ROWS
     usual = np.median(share[:1024])
-    excess = share - usual - 6 * np.sqrt(mean_row * max(usual, mean_row))
-    if excess.max() < 4 * mean_row:
+    excess = np.maximum(share - usual - 6 * np.sqrt(mean_row * max(usual, mean_row)), 0)
+    if (excess**2).sum() < mean_row:  # these repeats do not even double the sample's variance
         return None
-    return np.clip(excess * SAMPLE_ROWS, chances, 1)
+    return np.clip(excess * SAMPLE_ROWS, chance, 1)
