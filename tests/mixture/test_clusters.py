@@ -120,6 +120,12 @@ def test_a_table_without_clusters_gives_neither_twins_nor_nan(X, k, smoothing):
     assert np.isfinite(model.transform(X)).all()
 
 
+def test_without_smoothing_the_fit_is_as_likely_as_the_best_of_many_plain_runs(data_folder):
+    frame = pd.read_csv(data_folder / "tables" / "zoo.csv").drop(columns="class")
+    latent_classes = partial(ChainMixture, 7, chains=None, smoothing=0, random_state=0)
+    assert latent_classes().fit(frame).cost_ <= latent_classes(n_init=10).fit(frame).cost_ + 1
+
+
 def test_soybean_is_recovered(soybean):
     frame, classes = soybean
     assert same_clusters(ChainMixture(4, random_state=0).fit_predict(frame), classes)

@@ -22,6 +22,7 @@ TOLERANCE = 1e-4  # nats per row
 _TRIAL_STEPS = 8
 _N_FINALISTS = 3
 _MOST_STEPS = 60  # of a run that is only compared with others
+_OPENING = 0.5  # the least smoothing with which a run opens
 _WORST_SHARE = 0.04
 _NEARLY_AS_LIKELY = 0.05  # as a share of the gain over one cluster
 
@@ -68,8 +69,12 @@ class Search:
 
     def begin(self, blank: Mixture, labels: Labels, n_steps: int = _TRIAL_STEPS, k: int = 0) -> Fit:
         """The first steps from a partition. They ignore the tolerance, since EM can be slow to get going."""
+        n_steps = min(n_steps, self.max_iter)
         counted = blank.count(self.rows, labels, k or self.partitions.n_clusters)
-        return converge(blank.update(counted), self.rows, min(n_steps, self.max_iter))
+        if blank.smoothing < _OPENING and n_steps:  # else a level that a part lacks could never come back
+            opening = replace(blank, smoothing=_OPENING).update(counted)
+            counted = converge(opening, self.rows, n_steps).statistics
+        return converge(blank.update(counted), self.rows, n_steps)
 
     def finish(self, fit: Fit) -> Fit:
         """Go on until a pass gains next to nothing."""
@@ -99,7 +104,7 @@ class Search:
         """How many times the least effort to spend.
 
         Small tables have the most local optima, and on them a pass costs next to nothing. Without smoothing
-        there are more still, since a level that a cluster loses can never come back.
+        there are more still, and the aim is the very best of them.
         """
         work = (len(self.rows) * len(blank.cells.chains) + 30 * len(blank.cells)) * self.partitions.n_clusters
         return float(np.clip(250_000 / work, 1, 4)) * (1 if blank.smoothing else 3)
