@@ -54,9 +54,9 @@ def g_statistic(table):
 
 def test_g_statistics_agree_with_scipy():
     rng = np.random.default_rng(0)
-    counts = rng.integers(1, 20, (3, 7)).astype(float)
+    counts = rng.integers(1, 20, (3, 7)).astype(np.uint32)
     expected = g_statistic(counts[[0, 2], 1:3]).statistic + g_statistic(counts[[0, 2], 4:]).statistic
-    assert 2 * pooling_losses(counts, np.array([0, 3, 7]))[0, 2] == pytest.approx(expected)
+    assert 2 * pooling_losses(counts, np.array([0, 3, 7]), 200)[0, 2] == pytest.approx(expected)
     codes = rng.integers(0, 4, (2, 200)).astype(np.uint8)
     test = g_statistic(pd.crosstab(*codes).iloc[1:, 1:])
     assert associations(codes, np.array([3, 3]), np.ones(200))[0, 1] == pytest.approx(

@@ -100,7 +100,7 @@ class KPrototypes(_WithPrototypes):
     Parameters
     ----------
     gamma : "balanced", "influence" or float
-        "balanced" makes two random rows differ as much in an average category as in a number.
+        "balanced" makes an average category add the same expected cost as a number.
         "influence" is the number of influential numeric columns over that of categorical ones.
 
     Attributes

@@ -127,19 +127,26 @@ def _x_log_x(x: float) -> float:
 
 
 @kernel
-def pooling_losses(counts: NDArray[np.float64], offsets: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Half the G statistic of homogeneity for each two clusters, summed over lone columns; blanks apart."""
-    k = len(counts)
-    losses = np.zeros((k, k))
+def pooling_losses(counts: NDArray[np.uint32], offsets: NDArray[np.int64], most: int) -> NDArray[np.float64]:
+    """Half the G statistic of homogeneity for each two clusters, summed over lone columns; blanks apart.
+
+    No column's counts add up to more than `most`, so logarithms come from a table.
+    """
+    k, x_log_x = len(counts), np.empty(most + 1)
+    for x in range(most + 1):
+        x_log_x[x] = _x_log_x(float(x))
+    losses, pooled = np.zeros((k, k)), np.empty(counts.shape[1], np.uint32)
     for u in range(k):
         for v in range(u + 1):
+            for cell in range(len(pooled)):
+                pooled[cell] = counts[u, cell] + counts[v, cell] * (u != v)
+            entropy = 0.0
             for j in range(len(offsets) - 1):
-                total = 0.0
-                for cell in range(offsets[j] + 1, offsets[j + 1]):
-                    count = counts[u, cell] + counts[v, cell] * (u != v)
-                    losses[u, v] -= _x_log_x(count)
-                    total += count
-                losses[u, v] += _x_log_x(total)
+                total, column = np.uint32(0), 0.0
+                for cell in range(np.uint64(offsets[j] + 1), np.uint64(offsets[j + 1])):
+                    total, column = np.uint32(total + pooled[cell]), column - x_log_x[pooled[cell]]
+                entropy += column + x_log_x[total]
+            losses[u, v] = entropy
         for v in range(u):  # the diagonal holds each cluster's own entropy
             losses[u, v] = losses[v, u] = losses[u, v] - losses[u, u] - losses[v, v]
     return losses

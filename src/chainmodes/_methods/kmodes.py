@@ -96,13 +96,13 @@ class KPrototypesMethod(_WithInfluence):
 
 
 def _balanced_gamma(level_weights: list[NDArray[np.float64]]) -> float:
-    """The gamma at which two random rows differ as much in an average category as in a number.
+    """The gamma at which an average category costs as much as a number, around the table's own centre.
 
-    In a standardised number they differ by 2; in a category, by the chance of a mismatch.
+    A standardised number costs 1 there; a category, the chance of a mismatch with its mode.
     """
-    chances = [1 - ((weights / weights.sum()) ** 2).sum() for weights in level_weights]
+    chances = [1 - weights.max() / weights.sum() for weights in level_weights]
     varied = [chance for chance in chances if chance > 1e-12]
-    return 2 / float(np.mean(varied)) if varied else 1.0
+    return 1 / float(np.mean(varied)) if varied else 1.0
 
 
 def _moments(numbers: NDArray[np.float32], weights: NDArray) -> tuple[NDArray[np.float32], NDArray]:

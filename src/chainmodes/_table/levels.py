@@ -29,6 +29,8 @@ def plain(value: Any) -> Level:
 
 def key_of(level: Level) -> Key | None:
     """What identifies a level: `1`, `1.0` and `"1"` share a key, while `"01"` and `"1.10"` keep theirs."""
+    if type(level) is int:
+        return level
     if isinstance(level, bool):
         return str(level).lower()
     if isinstance(level, str):

@@ -153,8 +153,8 @@ def _profile(column: RawColumn, row_weights: NDArray[np.float64] | None, most_nu
         return Profile(unread=column.reason)
     if isinstance(column, Categories):
         return _profile_categories(column, row_weights)
-    if categories := column.as_categories(most_numbers):
-        return _profile_categories(categories, row_weights)
+    if column.has_at_most(most_numbers):
+        return _profile_categories(column.categories, row_weights)
     return _profile_numbers(column)
 
 

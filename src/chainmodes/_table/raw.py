@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -62,13 +63,23 @@ class Numbers:
     def take(self, rows: NDArray[np.bool_]) -> "Numbers":
         return Numbers(self.values[rows])
 
-    def as_categories(self, most: int | None = None) -> Categories | None:
-        """The same column with a dictionary, unless that would hold more than `most` values."""
-        if most is not None and len(np.unique(self.values[: 4 * most])) > most + 1:
-            return None
-        values = np.unique(self.values)
-        if most is not None and len(values) > most + 1:
-            return None
+    def has_at_most(self, n_values: int) -> bool:
+        """Whether there are no more distinct values than this, besides blanks."""
+        if len(self.values) > 4 * n_values and len(np.unique(self.values[: 4 * n_values])) > n_values + 1:
+            return False
+        return len(self._distinct) <= n_values + 1
+
+    @cached_property
+    def _distinct(self) -> NDArray:
+        return np.unique(self.values)
+
+    @cached_property
+    def categories(self) -> Categories:
+        """The same column with a dictionary."""
+        is_whole = self.values.dtype.kind in "iu" and len(self.values)
+        if is_whole and 0 <= self.values.min() <= self.values.max() < 2**17:
+            return Categories.of(self.values, np.ndarray.tolist)
+        values = self._distinct
         indices = np.searchsorted(values, self.values)
         if values.dtype == np.float32:  # so that 0.1 is the level 0.1 and not 0.10000000149
             values = values.astype(str).astype(float)

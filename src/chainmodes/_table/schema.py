@@ -143,10 +143,9 @@ class Schema:
 
 
 def _as_categories(column: Column, source: RawColumn) -> Categories:
-    categories = source.as_categories() if isinstance(source, Numbers) else source
-    if not isinstance(categories, Categories):
-        reason = categories.reason if isinstance(categories, Unread) else ""
-        raise InputError(f"Column {column.name!r} {reason}, but it was fitted as {column.kind}.")
+    categories = source.categories if isinstance(source, Numbers) else source
+    if isinstance(categories, Unread):
+        raise InputError(f"Column {column.name!r} {categories.reason}, but it was fitted as {column.kind}.")
     return categories
 
 

@@ -49,7 +49,11 @@ class Descent:
             run = converge(modes, self.binned, self.max_iter if len(modes) <= down_to else 1)
             if len(modes) <= down_to:
                 return self.from_labels(run.centres.assign(self.binned)[0], len(modes))
-            losses = pooling_losses(run.statistics.counts, modes.space.cells.layout.offsets)
+            counts, offsets = (
+                np.rint(run.statistics.counts).astype(np.uint32),
+                modes.space.cells.layout.offsets,
+            )
+            losses = pooling_losses(counts, offsets, self._most_counted)
             # Merging a quarter at a time, not a pair, keeps the passes to the logarithm of the modes.
             n_merges = min(len(modes) - down_to, max(1, len(modes) // 4))
             modes = modes.update(run.statistics.pooled(_groups(len(modes), _closest_pairs(losses, n_merges))))
@@ -93,8 +97,13 @@ class Descent:
         return np.maximum(np.logaddexp(there, back.T), -1e9)
 
     @cached_property
+    def _most_counted(self) -> int:
+        """A bound on sums of counts: rounding can double them, and Fisher's table holds a row twice."""
+        return 4 * math.ceil(self.rows.weights.sum())
+
+    @cached_property
     def _log_factorials(self) -> NDArray[np.float64]:
-        return log_factorials(2 * math.ceil(self.rows.weights.sum()) + 4)  # a row counts in both columns
+        return log_factorials(self._most_counted)
 
     def _reassign(self, statistics: Statistics) -> Run[ChainCentres]:
         return converge(self.chains.update(statistics), self.rows, self.max_iter, _TOLERANCE)
@@ -118,15 +127,13 @@ def _leaders(is_like: NDArray[np.bool_]) -> list[int]:
 
 
 def _closest_pairs(distances: NDArray[np.float64], n_pairs: int) -> list[tuple[int, int]]:
-    """The closest pairs (u < v) that share no cluster."""
-    pairs, taken = [], set[int]()
-    for at in np.argsort(distances, axis=None, kind="stable"):
-        u, v = divmod(int(at), len(distances))
-        if u < v and u not in taken and v not in taken:
-            pairs.append((u, v))
-            taken |= {u, v}
-            if len(pairs) == n_pairs:
-                break
+    """The closest pairs (u < v) that share no cluster. Overwrites `distances`, which are symmetric."""
+    np.fill_diagonal(distances, np.inf)
+    pairs: list[tuple[int, int]] = []
+    while len(pairs) < n_pairs:
+        u, v = divmod(int(distances.argmin()), len(distances))
+        distances[u] = distances[v] = distances[:, u] = distances[:, v] = np.inf
+        pairs.append((u, v))
     return pairs
 
 
