@@ -54,8 +54,8 @@ class Descent:
                 modes.space.cells.layout.offsets,
             )
             losses = pooling_losses(counts, offsets, self._most_counted)
-            # Merging a quarter at a time, not a pair, keeps the passes to the logarithm of the modes.
-            n_merges = min(len(modes) - down_to, max(1, len(modes) // 4))
+            # A third of the surplus at a time keeps the passes few, yet the last merges come one by one.
+            n_merges = max(1, (len(modes) - down_to) // 3)
             modes = modes.update(run.statistics.pooled(_groups(len(modes), _closest_pairs(losses, n_merges))))
 
     def from_labels(self, labels: Labels, n_clusters: int) -> Run[ChainCentres]:
