@@ -82,6 +82,10 @@ def test_awkward_families_need_no_chains(family, least):
     assert not any(model.chains_)
 
 
+def test_fifty_weak_columns_are_found_among_a_thousand():
+    assert fit(generated.wide, seed=1, chains=None)[1] > 0.8
+
+
 def test_separated_numbers_of_unequal_size_are_not_cut_through():
     truth = np.repeat([0, 1, 2], [900, 80, 20])
     x = np.random.default_rng(0).normal(np.array([0, 10, 20])[truth])

@@ -51,8 +51,11 @@ class Search:
 
     def race(self, blank: Mixture, starts: Sequence[Start], n_starts: int) -> Fit:
         """Give every start a few steps, and finish only the most promising."""
-        trials = sorted(self._trials(blank, starts, n_starts), key=rank)
-        finalists = [self.finish(trial) for trial in trials[: max(_N_FINALISTS, n_starts // 3)]]
+        trials = self._trials(blank, starts, n_starts)
+        if blank.smoothing and not len(blank.pairs) and self._is_wide(blank):
+            trials = (self._focus(trial, n_rounds=12) for trial in trials)
+        promising = sorted(trials, key=rank)[: max(_N_FINALISTS, n_starts // 3)]
+        finalists = [self.finish(trial) for trial in promising]
         best = min(finalists, key=rank)
         return self._most_typical([fit for fit in finalists if not _beats(best, fit)])
 
@@ -99,6 +102,10 @@ class Search:
         k, weights, labels = len(fits[0].centres), self.rows.weights, [self.labels(fit) for fit in fits]
         together = np.array([[(np.bincount(a * k + b, weights) ** 2).sum() for a in labels] for b in labels])
         return fits[(np.diag(together) - 2 * together.mean(axis=1)).argmin()]
+
+    def _is_wide(self, blank: Mixture) -> bool:
+        """With more parameters than rows, noise alone holds every row in the cluster where it starts."""
+        return bool(blank.column_parameters.sum() > self.rows.weights.sum())
 
     def _effort(self, blank: Mixture) -> float:
         """How many times the least effort to spend.
@@ -150,14 +157,14 @@ class Search:
         groups = np.where(clusters == merged, kept, clusters - (clusters > merged))
         yield mixture.update(fit.statistics.pooled(groups))
 
-    def _focus(self, fit: Fit) -> Fit:
+    def _focus(self, fit: Fit, n_rounds: int = 6) -> Fit:
         """A rival, found by listening for a while to the columns that tell the clusters apart best.
 
         Faint dependence among many columns can add up to more likelihood than a sharp difference in a few.
         """
         weights, lone = fit.centres.weights, fit.centres.binning.lone
         whole = self.undivided(fit).centres.marginals.probabilities
-        for _ in range(6):
+        for _ in range(n_rounds):
             ratios = np.log(fit.centres.marginals.probabilities / whole)
             information = lone.total((fit.statistics.counts[:, lone.cells] * ratios).sum(axis=0)).clip(1e-12)
             third = np.sort(information)[-3:][0]  # fewer than three columns cannot identify latent classes
