@@ -30,7 +30,7 @@ from .labelling import Labelling, check_new_columns, check_outputs
 
 
 def run(args: Namespace) -> str:
-    source, method_type = _open(args), METHODS[args.method]
+    source, method_type = open_file(args), METHODS[args.method]
     check_outputs(args, source, save=args.save, report=args.report)
     if args.report:
         require_extra()
@@ -56,10 +56,6 @@ def run(args: Namespace) -> str:
     if args.json:
         return _as_json(args, model, description, selection, labelling)
     return _as_text(description, selection, labelling)
-
-
-def _open(args: Namespace) -> FileSource:
-    return open_file(args)
 
 
 def _fit(args: Namespace, table: Table) -> tuple[Model, Selection | None]:

@@ -12,6 +12,7 @@ from .._summary.choosing import DEFAULT_KS, Chooser, candidates_of
 from .._summary.selection import Selection
 from .._table.columns import listed
 from .base import Clusterer, generator
+from .registry import ESTIMATORS
 
 
 def select_k(
@@ -67,8 +68,6 @@ def select_k(
 
 
 def _estimator(method: str | Clusterer) -> Clusterer:
-    from . import ESTIMATORS  # which lists this module's own package
-
     if isinstance(method, Clusterer):
         return clone(method)
     if not isinstance(method, str) or method not in ESTIMATORS:

@@ -128,7 +128,7 @@ class Chooser:
 
     def _beats_chance(self, criterion: Criterion, k: int) -> bool:
         """Whether k clusters pay their price, and by more than they do once the columns are shuffled."""
-        margin = criterion.values()[k] - 3 * criterion.noise(2)
+        margin = criterion.values()[k] - 4 * criterion.noise(2)
         if margin <= 0 or margin > criterion.price(k):  # chance gains about the price, never twice that
             return margin > 0
         self._chance.extend(k)

@@ -89,7 +89,8 @@ class Findings:
         if len(description) == 1:
             return
         if leading := [name for name, share in description.importance.items() if share >= 0.01][:3]:
-            yield f"The clusters differ most in {joined([f'“{column_title(name, 60)}”' for name in leading])}."
+            titles = [f"“{column_title(name, 60)}”" for name in leading]
+            yield f"The clusters differ most in {joined(titles)}."
         if not self._is_arbitrary and all((cluster.stability or 0) >= _STABLE for cluster in description):
             yield "Every cluster comes back when the rows are resampled."
 

@@ -14,6 +14,7 @@ from .._methods.mixture import Mixture
 from .._methods.mixture.starts import Partitions
 from .._table import Rows, Table
 
+_RARE = 0.02
 _TRIAL_STEPS = 6
 _MOST_STEPS = 40
 _TOLERANCE = 3e-4  # nats per row
@@ -43,8 +44,8 @@ class Ladder:
         # Chains tell clusters apart by no distance, so starts that rest on one would mislead them.
         starts = [partitions.random] * 3 if len(self.blank.pairs) else [partitions.compact]
         labellings = [start(self.rng) for start in starts]
-        labellings.append(
-            self._split(self.rungs[k - 1]) if k - 1 in self.rungs else partitions.random(self.rng)
+        labellings += (
+            self._splits(self.rungs[k - 1]) if k - 1 in self.rungs else [partitions.random(self.rng)]
         )
         self._offer(min((self._start(labels, k) for labels in labellings), key=_cost))
 
@@ -68,12 +69,13 @@ class Ladder:
     def _start(self, labels: Labels, k: int, n_steps: int = _TRIAL_STEPS) -> Run[Mixture]:
         return converge(self.blank.update(self.blank.count(self.rows, labels, k)), self.rows, n_steps)
 
-    def _split(self, run: Run[Mixture]) -> Labels:
-        """The rows that fit worse than their cluster's mean, in the cluster where they are furthest off."""
-        (labels, costs), k = run.centres.assign(self.rows), len(run.centres)
+    def _splits(self, run: Run[Mixture]) -> list[Labels]:
+        """A new cluster of the looser half of the loosest one; and one of the worst rows, for a rare kind."""
+        (labels, costs), k = run.centres.assign(self.rows), np.int32(len(run.centres))
         means = np.bincount(labels, costs, k) / np.maximum(np.bincount(labels, minlength=k), 1)
         loosest = (run.statistics.sizes * (means - means.min() + 1)).argmax()
-        return np.where((labels == loosest) & (costs > means[loosest]), np.int32(k), labels)
+        is_loose = (labels == loosest) & (costs > means[loosest])
+        return [np.where(is_new, k, labels) for is_new in (is_loose, costs >= np.quantile(costs, 1 - _RARE))]
 
     def _merged(self, run: Run[Mixture]) -> Mixture:
         """With the two clusters made one whose counts lose the least likelihood by it."""

@@ -15,7 +15,8 @@ from .traits import Condition, Range, Trait
 
 SharesOf = Callable[[Condition], tuple[float, ...]]
 
-_MOST = 0.5  # a name should be true of most members
+_MOST = 0.6  # a name should be true of most members...
+_N_LEADING = 5  # ...and rest on traits that a reader is shown
 _WIDTH = 52
 _PART_WIDTH = 32
 # Words that answer a question, and mean nothing without it.
@@ -36,6 +37,8 @@ def made_names(schema: Schema, traits: Sequence[Sequence[Trait]], shares_of: Sha
     for cluster, own in enumerate(traits):
         ranked, is_ambiguous = _ranked(cluster, own, shares_of)
         parts = [" & ".join(_part(c, n_columns) for c in trait.conditions) for trait in ranked]
+        if ranked and ranked[0].share < _MOST:
+            parts[0] = f"Often {parts[0]}"
         n_parts = 2 if is_ambiguous or width(", ".join(parts[:2])) <= _WIDTH else 1
         options = [", ".join(parts[:n]) for n in range(n_parts, 4) if parts] + [f"Cluster {cluster}"]
         names.append(next(name for name in options if name not in names))
@@ -44,7 +47,7 @@ def made_names(schema: Schema, traits: Sequence[Sequence[Trait]], shares_of: Sha
 
 def _ranked(cluster: int, traits: Sequence[Trait], shares_of: SharesOf) -> tuple[list[Trait], bool]:
     """The traits fit for a name, best first; and whether the first is true of another cluster as well."""
-    common = [trait for trait in traits if trait.share >= _MOST] or traits[:1]
+    common = [trait for trait in traits[:_N_LEADING] if trait.share >= _MOST] or traits[:1]
     if not common:
         return [], False
     first, *others = sorted(common, key=_aptness, reverse=True)
