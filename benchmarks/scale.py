@@ -12,6 +12,9 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -77,6 +80,8 @@ if __name__ == "__main__":
     parser.add_argument("--millions", type=int, nargs="+", default=[10, 100])
     parser.add_argument("--methods", nargs="*", default=["kmodes", "mixture"])
     args, flags = parser.parse_known_args()
-    tables = [parts(args.folder, millions) for millions in args.millions]
+    # Written by another process, because a child's peak memory counts its parent's.
+    with ProcessPoolExecutor(1, get_context("spawn")) as writer:
+        tables = list(writer.map(partial(parts, args.folder), args.millions))
     lines = [fit(table, method, flags) for method in args.methods for table in tables]
     print(markdown(["Method", "Rows", "Seconds", "Peak MB", "Planted modes found"], lines))
