@@ -13,6 +13,7 @@ from .console import say, showing_progress
 def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     try:
+        _load_numba()
         with showing_progress():
             output = import_module(f".{args.command}", __name__).run(args)
         # A table written to standard output must not have a summary mixed into it.
@@ -30,3 +31,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("chainmodes: interrupted.")
         return 130
     return 0
+
+
+def _load_numba() -> None:
+    """Keep numba from importing SciPy's linear algebra, which takes 0.2 s and which no kernel calls."""
+    blas = "scipy.linalg.cython_blas"
+    if blas not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]

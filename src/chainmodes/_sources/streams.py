@@ -78,11 +78,15 @@ class FileSource(_Stream):
 
 
 def _estimated_cells(part: Path) -> int:
-    """Parquet states its shape; text takes about four bytes a cell, or half a byte under gzip."""
+    """Parquet states its shape, and text has a delimiter per cell; gzip packs about two cells in a byte."""
     if not part.is_file():  # a pipe can be read only once, so it is held in memory
         return 0
     if part.suffix.lower() in (".parquet", ".pq"):
         with suppress(pl.exceptions.PolarsError):  # reading will name the damage
             scan = pl.scan_parquet(part, glob=False)
             return scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-    return part.stat().st_size * 2 if part.suffix.lower() == ".gz" else part.stat().st_size // 4
+    if part.suffix.lower() == ".gz":
+        return 2 * part.stat().st_size
+    with part.open("rb") as file:
+        head = file.read(2**16)
+    return part.stat().st_size * sum(map(head.count, b",;\t|\n")) // max(len(head), 1)

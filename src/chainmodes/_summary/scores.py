@@ -30,7 +30,10 @@ def confusion(classes: NDArray[np.integer], clusters: NDArray[np.integer]) -> ND
 
 def matched_share(counts: NDArray) -> float:
     """The share of a confusion matrix on its best one-to-one matching."""
-    from scipy.optimize import linear_sum_assignment  # slow to import, and most runs have no classes
+    for lines in (counts, counts.T):
+        if len(set(lines.argmax(axis=1).tolist())) == len(lines):  # every line can have its first choice
+            return float(lines.max(axis=1).sum() / counts.sum())
+    from scipy.optimize import linear_sum_assignment  # takes most of a second to import
 
     return float(counts[linear_sum_assignment(counts, maximize=True)].sum() / counts.sum())
 
