@@ -2,13 +2,13 @@
 
 from functools import partial
 
+import generated
 import numpy as np
 import pandas as pd
 import pytest
 from planted import planted, same_clusters
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks import generated
 from chainmodes import ChainMixture
 
 
