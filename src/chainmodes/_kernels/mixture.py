@@ -153,7 +153,8 @@ def chain_lifts(
     `marginals[cluster, starts[j] + code]` is P(code) in column j, toward which `prior_rows` rows smooth.
     """
     lifts = np.ones((len(counts), layout.offsets[-1]))
-    margins = np.empty((2, np.max(starts[layout.members + 1] - starts[layout.members])))
+    members = layout.members.ravel()
+    margins = np.empty((2, np.max(starts[members + 1] - starts[members])))
     for cluster in range(len(counts)):
         for chain in range(len(layout.members)):
             child = children[cluster, chain]
