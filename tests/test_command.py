@@ -86,6 +86,36 @@ def test_predict_reports_drift(survey, run):
     assert "grew" in run("predict m.json later.csv --out b.csv")
 
 
+LOW, HIGH = range(10, 30), range(70, 90)
+CONVENTIONS = {
+    "a blank marker": (["-99", *LOW, *HIGH], ["--na=-99"]),
+    "a given decimal mark": (["8.123", *(f"{n}.500" for n in (*LOW, *HIGH))], ["--decimal", ","]),
+    "a decimal mark shown by other rows": (["80.123", *(f"{n}.500,5" for n in (*LOW, *HIGH))], []),
+    "a unit": (["$88", *(f"${n}" for n in (*LOW, *HIGH))], []),
+    "NA among numbers": (["NA", *LOW, *HIGH], []),
+    "codes that look like numbers": (["250.10", *["250.1", "V58"] * 10, *["250.10"] * 20], []),
+}
+
+
+@pytest.mark.parametrize(("cells", "flags"), CONVENTIONS.values(), ids=CONVENTIONS.keys())
+def test_a_single_row_is_read_as_it_was_in_the_fitted_file(survey, run, tmp_path, cells, flags):
+    lines = ["amount;group", *(f"{cell};{'old' if i < 21 else 'new'}" for i, cell in enumerate(cells))]
+    (tmp_path / "all.csv").write_text("\n".join(lines))
+    (tmp_path / "one.csv").write_text("\n".join(lines[:2]))
+    run("fit all.csv -k 2 --method kprototypes --save m.json --out a.csv", *flags)
+    run("predict m.json one.csv --out b.csv")
+    assert (tmp_path / "b.csv").read_text().splitlines() == (tmp_path / "a.csv").read_text().splitlines()[:2]
+    assert load("m.json").confidence("one.csv") == pytest.approx(pl.read_csv("b.csv")[0, -1], abs=1e-3)
+
+
+def test_a_second_header_row_is_known_in_a_short_file(survey, run, tmp_path):
+    names, *lines = survey.drop("spend", "age", "class").write_csv().splitlines()
+    for name, n_rows in (("all.csv", 400), ("one.csv", 1)):
+        (tmp_path / name).write_text("\n".join([names, ",Response" * 8, *lines[:n_rows]]))
+    assert run("fit all.csv -k 3 --save m.json --json")["n_rows"] == 400
+    assert run("predict m.json one.csv --out b.csv --json")["n_rows"] == 1
+
+
 def test_inspect(survey, run):
     details = run("inspect survey.csv --json")["details"]
     assert details["id"] == {"kind": "ignored", "reason": "looks like an identifier"}
@@ -107,7 +137,7 @@ def test_trials(survey, run):
     [
         ("fit nowhere.csv -k 2", "nowhere.csv"),
         ("fit survey.csv -k 2 --label kind", "There is no column 'kind'. The columns are 'id', 'q0'"),
-        ("fit survey.csv -k 2 --kind q0=interval", "Column 'q0' holds numbers, but also"),
+        ("fit survey.csv -k 2 --kind q0=interval", "Column 'q0' is taken as numbers, but holds"),
         ("fit survey.csv -k 2 --weight q0", "weights must be numbers"),
         ("fit survey.csv -k 2 --out ./survey.csv", "would overwrite an input"),
         ("fit survey.csv -k 2 --save survey.csv", "would overwrite an input"),

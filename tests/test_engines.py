@@ -1,6 +1,7 @@
 """In memory, streamed and on Dask, a fit is the same fit."""
 
 import os
+import pickle
 import signal
 import tempfile
 
@@ -31,6 +32,7 @@ def hard_table(numbers):
     """Sorted by cluster, with a level that only the last rows have, and weights."""
     columns, truth = mixed(N_ROWS, numbers=numbers)
     frame = pl.DataFrame(columns).with_columns(w=np.random.default_rng(0).integers(1, 9, N_ROWS) / 4)
+    frame = frame.with_columns(year=2020 + truth, kids=np.arange(N_ROWS) % 5)
     frame = frame[np.argsort(truth, kind="stable")]
     return frame.with_columns(
         q0=pl.when(pl.int_range(N_ROWS) >= N_ROWS - 3).then(pl.lit("late")).otherwise("q0")
@@ -52,6 +54,7 @@ def test_every_engine_gives_the_same_clusters(Estimator, tmp_path):
     sources = [write_parts(frame, tmp_path / suffix, suffix) for suffix in ("parquet", "csv")]
     for source in (*sources, frame.lazy(), dd.from_pandas(frame.to_pandas(), npartitions=11)):
         model = Estimator(4, random_state=0).fit(source, sample_weight="w")
+        assert model.kinds_ == expected.kinds_ | {"w": "ignored"}
         assert np.array_equal(np.asarray(model.labels_), expected.labels_)
         assert np.array_equal(np.asarray(model.predict(source)), expected.labels_)
         assert model.cost_ == pytest.approx(expected.cost_, rel=1e-9)
@@ -68,6 +71,19 @@ def test_dask_predictions_are_lazy():
     assert not seen
     assert labels.compute().tolist() == model.labels_.tolist()
     assert np.array_equal(distances.compute(), model.transform(frame))
+
+
+def test_a_dask_fit_pickles_without_its_table():
+    frame = pd.DataFrame(mixed()[0])
+    model = KPrototypes(3, random_state=0).fit(dd.from_pandas(frame, npartitions=3))
+    assert pickle.loads(pickle.dumps(model)).predict(frame).tolist() == model.labels_.compute().tolist()
+
+
+def test_parts_may_spell_flags_in_their_own_formats(tmp_path):
+    frame = pd.DataFrame({"flag": [True, False] * 50, "kind": ["x", "y"] * 50})
+    frame.to_parquet(tmp_path / "1.parquet")
+    frame.to_csv(tmp_path / "2.csv", index=False)
+    assert KModes(2).fit(tmp_path).cost_ == 0
 
 
 def test_counts_past_two_to_the_31():

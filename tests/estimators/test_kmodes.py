@@ -74,6 +74,8 @@ def test_given_rows_are_original_values():
     frame = pd.DataFrame({"u": list("aaabb"), "v": list("xxyzz")})
     model = KModes(2, init=[["b", "z"], ["a", "x"]]).fit(frame)
     assert model.cluster_centroids_.to_numpy().tolist() == [["a", "x"], ["b", "z"]]
+    with pytest.warns(ChainmodesWarning, match="'typo', which no row has"):
+        KModes(2, init=[["a", "typo"], ["b", "z"]]).fit(frame)
     with pytest.raises(InputError, match="init has 1 rows"):
         KModes(2, init=[["a", "x"]]).fit(frame)
     with pytest.raises(InputError, match="'q', which no row has"):

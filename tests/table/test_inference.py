@@ -3,6 +3,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from chainmodes import InputError
@@ -28,6 +29,16 @@ CASES = {
     "ages": ("x", RNG.integers(18, 80, N).tolist(), "interval"),
     "incomes": ("x", RNG.lognormal(11, 1, N).astype(int).tolist(), "interval"),
     "revenues": ("x", RNG.lognormal(16, 1, N).astype(int).tolist(), "interval"),
+    "house prices": ("x", RNG.integers(1_000_000, 2_500_000, N).tolist(), "interval"),
+    "an acid": ("uric_acid", RNG.choice(5000, N, replace=False).tolist(), "interval"),
+    "a scale with refusal codes": ("x", RNG.choice([*range(11), 98, 99], N).tolist(), "nominal"),
+    "a small count": ("x", RNG.integers(0, 5, N).tolist(), "nominal"),
+    "sorted years": ("x", [2021] * 150 + [2022] * 50, "nominal"),
+    "postal codes": ("zip", RNG.choice(RNG.integers(10_000, 99_999, 40), N).tolist(), "nominal"),
+    "phone numbers": ("phone", RNG.integers(2 * 10**9, 9 * 10**9, N).tolist(), "ignored"),
+    "a saved index": ("__index_level_0__", RNG.choice(5000, N, replace=False).tolist(), "ignored"),
+    "an unnamed index": ("column_1", RNG.choice(5000, N, replace=False).tolist(), "ignored"),
+    "dates as numbers": ("x", (20200101 + RNG.integers(0, 28, N)).tolist(), "ignored"),
     "measurements": ("x", RNG.normal(size=N).tolist(), "interval"),
     "measurements as text": ("x", [f"{x:.2f}" for x in RNG.normal(size=N)], "interval"),
     "a running number": ("x", RNG.permutation(N).tolist(), "ignored"),
@@ -98,7 +109,7 @@ def test_asymmetric_columns_put_absence_first(values, levels):
 
 
 def test_a_word_among_measurements_is_refused_by_name():
-    with pytest.raises(InputError, match="'x' holds numbers, but also 'unknown'"):
+    with pytest.raises(InputError, match="'x' is taken as numbers, but holds 'unknown'"):
         column_of(pd.DataFrame({"x": [*RNG.normal(size=N), "unknown"]}))
 
 
@@ -127,3 +138,38 @@ def test_limits_are_refused():
         column_of(np.zeros((2, 10_001)))
     with pytest.raises(InputError, match="limit is 200,000"):
         column_of(np.arange(200_005.0)[:, None], kinds={0: "nominal"})
+
+
+def test_a_categorical_type_makes_numbers_codes():
+    stores = [str(store) for store in range(1, 41)] * 5
+    assert column_of(pd.DataFrame({"x": pd.Categorical(map(int, stores))})).kind == "nominal"
+    assert column_of(pl.DataFrame({"x": pl.Series(stores, dtype=pl.Categorical)})).kind == "nominal"
+    assert column_of(pa.table({"x": pa.array(stores).dictionary_encode()})).kind == "nominal"
+
+
+def test_words_among_a_few_numbers_are_noticed():
+    table = Table.from_frame(pd.DataFrame({"age": [*range(18, 40), "unknown"] * 5}))
+    assert "'age' is taken as categories, because it holds 'unknown'" in table.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("frame", "levels"),
+    [
+        (pd.DataFrame({"x": pd.array([2**60, 2**60 + 1, None], "Int64")}), (2**60, 2**60 + 1)),
+        (pl.DataFrame({"x": pl.Series([1, 2], dtype=pl.Int128)}), (1, 2)),
+        (pl.DataFrame({"x": [b"a", b"\xff"]}), ("\\xff", "a")),
+        (pa.table({"x": pa.array(["b", None, "a"], pa.string_view())}), ("a", "b")),
+        (pa.record_batch({"x": ["b", "a"]}), ("a", "b")),
+    ],
+)
+def test_rare_types_keep_their_levels(frame, levels):
+    assert column_of(frame, kinds={"x": "nominal"}).levels == levels
+
+
+def test_a_column_of_a_multi_index_is_named_by_its_tuple():
+    frame = pd.DataFrame({("a", "x"): [1, 2], ("a", "y"): [1, 2]})
+    assert column_of(frame, kinds={("a", "x"): "ratio"}).kind == "ratio"
+
+
+def test_flags_match_however_they_are_written():
+    assert [column_of([[True], [False]]).code_of(value) for value in (0, 1, "TRUE")] == [1, 2, 2]

@@ -34,6 +34,8 @@ def check_outputs(
     for flag, path in {"out": args.out, **others}.items():
         if path is None:
             continue
+        if path == "-" and flag != "out":
+            raise InputError(f"--{flag} needs the name of a file; only --out can go to standard output.")
         check_writable(path, table=flag == "out")
         if path != "-" and (use := taken.setdefault(Path(path).expanduser().resolve(), flag)) != flag:
             what = use if use == "an input" else f"the output of --{use}"

@@ -7,16 +7,18 @@ from numpy.typing import NDArray
 
 from .._engines import Threads
 from .._model import load_model
+from .._sources.streams import FileSource
 from .._text import grid
 from .console import as_json, say
-from .inputs import open_file
+from .inputs import read_options
 from .labelling import Labelling, check_outputs
 
 _LEAST_SHIFT = 0.1  # of a cluster's own share
 
 
 def run(args: Namespace) -> str:
-    model, source = load_model(args.model), open_file(args)
+    model = load_model(args.model)
+    source = FileSource(args.file, read_options(args).following(model.schema.full_precedent()))
     check_outputs(args, source, [args.model])
     with Threads(args.jobs) as threads:
         labelling = Labelling(model, source, args, threads)

@@ -17,7 +17,7 @@ from .._errors import InputError, warn
 from .._methods import Method
 from .._model import Model, fit_model, save_model
 from .._model.labelling import Measure, Measurer, confidence_of, costs_of, distances_of, labels_of
-from .._sources import source_of
+from .._sources import FrameSource, source_of
 from .._table import ColumnOptions, Name, Table
 from .._table.extension import extended_table
 from .explaining import Explaining
@@ -73,6 +73,11 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         for name in arguments.keys() - {"self"}:
             setattr(self, name, arguments[name])
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The lazy labels of a Dask fit would drag the whole table into a pickle."""
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if not hasattr(value, "__dask_graph__")}
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
@@ -99,8 +104,10 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
 
         Earlier batches are remembered as a bounded, weighted sample, and the clusters are found afresh in
         that sample plus the batch. So a group that first appears late is found, and clusters may be
-        renumbered.
+        renumbered; names given to them are dropped.
         """
+        if not isinstance(source_of(X), FrameSource):
+            raise InputError("partial_fit takes a frame in memory. fit streams files and lazy frames itself.")
         if not hasattr(self, "model_"):
             return self.fit(X, y, sample_weight)
         schema, sample = self._model.schema, self._model.sample
@@ -206,7 +213,8 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
 
     def _measure(self, X: Any, measure: Measure, sample_weight: Any = None) -> Any:
         """`measure` of every row of `X`: an array, or a lazy Dask collection for a Dask DataFrame."""
-        source, model = source_of(X), self._model
+        model = self._model
+        source = source_of(X, model.schema)
         source.check_weights(sample_weight)
         measurer = Measurer(model.schema, model.centres, measure, sample_weight, type(self).__name__)
         with Threads(self.n_jobs) as threads:

@@ -134,7 +134,9 @@ class Explaining:
         model, profile = self._model, _listed(profile)
         with self._working() as threads:
             if X is not None:
-                with Population.read(source_of(X), model.schema, threads, profile, weights) as population:
+                with Population.read(
+                    source_of(X, model.schema), model.schema, threads, profile, weights
+                ) as population:
                     yield population
             elif profile or weights is not None:
                 raise InputError("profile and sample_weight refer to a table. Pass it as X.")

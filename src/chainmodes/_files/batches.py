@@ -6,6 +6,8 @@ from typing import TypeVar
 
 import polars as pl
 
+from .._precedent import Precedent
+
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
 
 
@@ -24,6 +26,7 @@ class FileTable:
     cells: pl.DataFrame
     values: pl.DataFrame
     notes: tuple[str, ...]
+    precedent: Precedent
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class RawBatch:
     unnamed: frozenset[str] = frozenset()
     # Whether the file may come from a place where 1.234 means more than a thousand.
     continental: bool = False
+    subheaders: tuple[tuple[str, ...], ...] = ()
 
     def uncleaned(self) -> pl.DataFrame:
         """The cells, with the declared columns in place of their own."""

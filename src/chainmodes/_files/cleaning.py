@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 
 from .._errors import MAX_CELL_CHARACTERS
+from .._precedent import Notation, Precedent
 from .batches import FileTable, RawBatch, blank_where, is_text, own_categories, stack
 from .limits import check_lengths
 from .numbers import is_placeholder, plain_number, spell_number
@@ -29,6 +30,12 @@ class Cleaner:
         self._columns = {name: _ColumnCleaner(name, rule) for name, rule in rules.items()}
         self._spacers = {name for name in first.unnamed if not self._clean_column(head[name]).count()}
         self._notes: set[str] = set()
+        notations = {
+            name: Notation(rule.style.marks[0], rule.style.unit, rule.style.padded)
+            for name, rule in rules.items()
+            if rule.style and rule.has_numbers and is_text(head.schema[name])
+        }
+        self.precedent = Precedent(options.na, options.decimal, notations, first.subheaders)
 
     def clean(self, batch: RawBatch) -> FileTable:
         if batch.cells.height < _ROWS_WORTH_THREADS:
@@ -40,7 +47,7 @@ class Cleaner:
         fresh = tuple(note for note in notes if note not in self._notes)
         self._notes.update(fresh)
         values = pl.DataFrame([column for column in columns if column.name not in self._spacers])
-        return FileTable(batch.cells, values, fresh)
+        return FileTable(batch.cells, values, fresh, self.precedent)
 
     def _clean_column(self, column: pl.Series) -> pl.Series:
         # polars would take a name such as * or ^a$ for a pattern.
@@ -74,7 +81,9 @@ class _ColumnCleaner:
         if isinstance(column.dtype, pl.Enum):
             levels = [level for level in column.dtype.categories if level not in self._rule.blanks]
             return column.cast(pl.String).cast(pl.Enum(levels), strict=False)
-        if column.dtype in (pl.Boolean, pl.Null):
+        if column.dtype == pl.Boolean:  # another part may spell them True and False
+            return self._clean_distinct(column)
+        if column.dtype == pl.Null:
             return _encoded(column)
         if not is_text(column.dtype):
             return column

@@ -37,7 +37,7 @@ def read_delimited(path: Path, options: ReadOptions, batch_cells: float) -> Iter
     delimiter, rows = _split_top(lines, options.delimiter)
     if not any(row.filled for row in rows):
         return
-    layout = find_layout(rows, options.header, "line")
+    layout = find_layout(rows, options, "line")
     check_quotes(rows[: layout.start], lines, delimiter)
     data = rows[layout.start :]
     first_line = data[0].number if data else len(lines) + 1
@@ -52,7 +52,13 @@ def read_delimited(path: Path, options: ReadOptions, batch_cells: float) -> Iter
             if parser.at_end:
                 end_notes += skipped_note(n_empty, "empty row") + skipped_note(n_repeats, "repeated header")
             cells = without_rows(cells, empty.append(repeats))
-            yield RawBatch(cells, notes + end_notes, unnamed=layout.unnamed, continental=delimiter == ";")
+            yield RawBatch(
+                cells,
+                notes + end_notes,
+                unnamed=layout.unnamed,
+                subheaders=layout.subheaders,
+                continental=delimiter == ";",
+            )
 
 
 def _top_lines(stream: TextIO, header: int) -> list[str]:

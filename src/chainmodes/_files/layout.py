@@ -12,6 +12,7 @@ from typing import NamedTuple
 from .._errors import InputError
 from .limits import check_width
 from .numbers import is_placeholder
+from .options import ReadOptions
 from .spellings import tidy
 from .wording import counted, listed, quoted
 
@@ -39,6 +40,7 @@ class Layout:
     unnamed: frozenset[str]
     start: int  # how many rows lie above the data
     notes: tuple[str, ...]
+    subheaders: tuple[tuple[str, ...], ...]
 
 
 class _Votes(NamedTuple):
@@ -58,12 +60,12 @@ class _Votes(NamedTuple):
         return self.words_over_figures + self.strangers
 
 
-def find_layout(rows: Sequence[Row], header: int | None, unit: str) -> Layout:
+def find_layout(rows: Sequence[Row], options: ReadOptions, unit: str) -> Layout:
     """Find the header among a file's top rows, of which at least one is filled.
 
     `unit` is what messages call a row: "line" or "row".
     """
-    full = [row for row in rows if row.filled]
+    full, header = [row for row in rows if row.filled], options.header
     width = usual_width([row for row in full if row.number >= (header or 0)] or full)
     check_width(width)
     if header is None:
@@ -73,6 +75,11 @@ def find_layout(rows: Sequence[Row], header: int | None, unit: str) -> Layout:
         headers = [row for row in full if row.number == header]
         if header and not headers:
             raise InputError(f"{unit} {header:,} holds no column names. Give --header another {unit}.")
+
+    for row in full[len(titles) + len(headers) :][: _MOST_HEADER_ROWS - 1] if headers else []:
+        if tuple(row.filled) not in options.precedent.subheaders:
+            break
+        headers.append(row)  # known from an earlier file, though too few rows follow to show it
 
     above = titles + headers
     body = full[len(above) :]
@@ -84,6 +91,7 @@ def find_layout(rows: Sequence[Row], header: int | None, unit: str) -> Layout:
         unnamed=frozenset(name for name, text in zip(names, given, strict=True) if not text),
         start=rows.index(above[-1]) + 1 if above else 0,
         notes=_describe(titles, headers, given, unit),
+        subheaders=tuple(tuple(row.filled) for row in headers[1:]),
     )
 
 

@@ -1,8 +1,9 @@
 """What the user can say about a file, in place of having it worked out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from .._errors import InputError
+from .._precedent import Precedent
 
 _DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 
@@ -17,6 +18,7 @@ class ReadOptions:
     header: int | None = None
     na: tuple[str, ...] = ()
     decimal: str | None = None
+    precedent: Precedent = field(default_factory=Precedent)
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -27,6 +29,12 @@ class ReadOptions:
             _check_encoding(self.encoding)
         if self.delimiter is not None:
             object.__setattr__(self, "delimiter", _as_delimiter(self.delimiter))
+
+    def following(self, precedent: Precedent) -> "ReadOptions":
+        """These options, with an earlier file's where they say nothing."""
+        return replace(
+            self, na=self.na or precedent.na, decimal=self.decimal or precedent.decimal, precedent=precedent
+        )
 
 
 def _check_encoding(encoding: str) -> None:

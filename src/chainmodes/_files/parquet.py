@@ -30,4 +30,10 @@ def read_parquet(path: Path, options: ReadOptions, batch_cells: float) -> Iterat
     for start in range(0, max(1, n_rows), step):
         # Cast within the scan, polars reuses the file's own dictionaries and never builds the strings.
         rows = scan.slice(start, step).with_columns(pl.nth(i).cast(own_categories()) for i in repetitive)
-        yield RawBatch(rows.collect(engine="streaming"), ("Read as Parquet.",))
+        cells = rows.collect(engine="streaming")
+        declared = tuple(
+            column
+            for column, seen in zip(cells, sample, strict=True)
+            if isinstance(seen.dtype, pl.Categorical)
+        )
+        yield RawBatch(cells, ("Read as Parquet.",), declared)

@@ -5,12 +5,13 @@ is cut into batches.
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from .._errors import InputError
+from .._precedent import Notation
 from .batches import is_text
 from .limits import check_lengths
 from .numbers import (
@@ -50,19 +51,29 @@ def decide_rules(
     style = NumberStyle(options.decimal or ".,")
     markers = {tidy(text) for text in options.na}
     base = Rule(_BLANKS | markers, frozenset(n for n in map(style.read, markers) if n is not None))
-    rules = {column.name: _decide(column, base, style, column.name in declared) for column in head}
-    return rules if options.decimal else _settle_decimal_marks(rules, continental)
+    known = options.precedent.notations
+    texts = {*declared, *(name for name, notation in known.items() if notation is None)}
+    rules = {c.name: _decide(c, base, style, c.name in texts, known.get(c.name)) for c in head}
+    return rules if options.decimal else _settle_decimal_marks(rules, continental, known)
 
 
-def _decide(column: pl.Series, base: Rule, plain: NumberStyle, is_declared: bool) -> Rule:
+def _decide(
+    column: pl.Series, base: Rule, plain: NumberStyle, is_declared: bool, known: Notation | None
+) -> Rule:
     if not is_text(column.dtype):  # but another part may hold the same column as text
         return replace(base, style=plain, has_numbers=column.dtype.is_numeric())
     texts, n_distinct = _commonest(column, base.blanks)
     figures = {text: count for text, count in texts.items() if not is_placeholder(text)}
-    if not is_declared and (style := find_style(figures, plain.marks)):
+    style = None if is_declared else find_style(figures, plain.marks)
+    if known and not is_declared:  # a few rows are too few to show a unit or padding
+        style = style if style and style.unit else replace(plain, unit=known.unit)
+        style = replace(style, padded=style.padded or known.padded)
+    if style:
         remarks = [f"{quoted(style.unit)} is the unit of the numbers"] if style.unit else []
         remarks += ["leading zeros pad numbers"] if style.padded else []
-        return replace(base, style=style, has_numbers=bool(figures), texts=figures, remarks=tuple(remarks))
+        return replace(
+            base, style=style, has_numbers=bool(figures or known), texts=figures, remarks=tuple(remarks)
+        )
     suspect = None if is_declared else _possible_blank(texts, plain)
     return replace(
         base,
@@ -98,13 +109,17 @@ def kept_as_text(text: str) -> str:
     return f"{quoted(text)} is kept as text; if it means a blank, use --na"
 
 
-def _settle_decimal_marks(rules: dict[str, Rule], continental: bool) -> dict[str, Rule]:
-    """Read a doubtful 1.234 as its own column's other numbers demand, or else the other columns'."""
+def _settle_decimal_marks(
+    rules: dict[str, Rule], continental: bool, known: Mapping[str, Notation | None]
+) -> dict[str, Rule]:
+    """Read a doubtful 1.234 as its own column's other numbers demand, the other columns', or a precedent."""
     evidence = {name: decimal_evidence(rule.texts, rule.style) for name, rule in rules.items() if rule.style}
     in_table = {mark for required, _ in evidence.values() for mark in required}
     settled = dict(rules)
     for name, (required, doubtful) in evidence.items():
         marks = required or in_table
+        if len(marks) != 1 and not required and (notation := known.get(name)):
+            marks = {notation.decimal}
         if doubtful and (len(marks) == 2 or (continental and not marks)):
             raise InputError(
                 f"The number {quoted(doubtful)} in column {quoted(name)} may have decimals or thousands. "

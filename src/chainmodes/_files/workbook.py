@@ -47,7 +47,7 @@ def _read_sheet(book: "ExcelReader", options: ReadOptions) -> Iterator[RawBatch]
     top = _as_rows(text.head((options.header or 0) + TOP_ROWS))
     if not any(row.filled for row in top):
         return
-    layout = find_layout(top, options.header, "row")
+    layout = find_layout(top, options, "row")
     text = text.slice(layout.start)
     n_footer, footer_notes = find_footer(_as_rows(text.tail(BOTTOM_ROWS)), text.width)
     text = text.head(text.height - n_footer)
@@ -62,7 +62,7 @@ def _read_sheet(book: "ExcelReader", options: ReadOptions) -> Iterator[RawBatch]
         *footer_notes,
         *skipped_note(text.height - cells.height, "empty row"),
     )
-    yield RawBatch(cells, notes, unnamed=layout.unnamed)
+    yield RawBatch(cells, notes, unnamed=layout.unnamed, subheaders=layout.subheaders)
 
 
 def _load_text(book: "ExcelReader", name: str) -> "ExcelSheet":

@@ -8,8 +8,9 @@ from typing import Any, Generic
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import InputError
+from .._errors import InputError, warn
 from .._table import Rows, Schema, read_frame
+from .._table.columns import listed
 from .binning import Binning
 from .loop import C, converge
 
@@ -144,9 +145,11 @@ class Starts(Generic[C]):
             unseen, rows = self.schema.unseen(raw), Rows.join(self.schema.encode(raw))
         except InputError as error:
             raise InputError(f"init must hold one row of original values per cluster. {error}") from None
-        if unseen and rows.is_blank().any():
-            name, levels = next(iter(unseen.items()))
-            raise InputError(
-                f"init gives column {name!r} the value {next(iter(levels))!r}, which no row has."
-            )
+        strays = [
+            f"init gives column {name!r} the value {listed(list(v))}, which no row has."
+            for name, v in unseen.items()
+        ]
+        if strays and rows.is_blank().any():
+            raise InputError(strays[0])
+        warn(strays)
         return rows

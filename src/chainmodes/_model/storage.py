@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import asdict, fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from .._errors import MAX_COLUMNS, MAX_LEVELS, InputError
 from .._methods import METHODS
 from .._methods.method import MAX_CLUSTERS
 from .._methods.saved import Saved
+from .._precedent import Notation, Precedent
 from .._table import Column, Kind, Schema
 from .._table.levels import key_of, plain
 from .aggregates import Aggregates
@@ -35,6 +36,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "parameters": {name: _setting(value) for name, value in model.parameters.items()},
         "library": model.schema.library,
         "columns": [_column_document(column) for column in model.schema.columns],
+        "reading": asdict(model.schema.precedent),
         "sizes": model.sizes,
         "names": model.names,
         "cost": model.cost,
@@ -129,10 +131,24 @@ def _read_name(saved: Saved) -> str | int:
 
 def _read_schema(saved: Saved) -> Schema:
     columns = tuple(_read_column(column) for column in saved["columns"].entries())
-    schema = Schema(columns, saved["library"].of_type(str))
+    schema = Schema(columns, saved["library"].of_type(str), _read_precedent(saved["reading"]))
     saved["columns"].require(schema.used and len(columns) <= MAX_COLUMNS, "has too few or too many entries")
     saved["columns"].require(len({column.name for column in columns}) == len(columns), "repeats a name")
     return schema
+
+
+def _read_precedent(saved: Saved) -> Precedent:
+    def texts(entries: Saved) -> tuple[str, ...]:
+        return tuple(entry.of_type(str) for entry in entries.entries())
+
+    notations = {}
+    for name in saved["notations"].of_type(dict):
+        decimal, unit, padded = saved["notations"][name].entries(3)
+        decimal.require(decimal.value in (".", ","), "is not a decimal mark")
+        notations[name] = Notation(decimal.value, unit.of_type(str), padded.of_type(bool))
+    saved["decimal"].require(saved["decimal"].value in (None, ".", ","), "is not a decimal mark")
+    subheaders = tuple(map(texts, saved["subheaders"].entries()))
+    return Precedent(texts(saved["na"]), saved["decimal"].value, notations, subheaders)
 
 
 def _read_column(saved: Saved) -> Column:

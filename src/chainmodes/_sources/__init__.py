@@ -4,19 +4,24 @@ import sys
 from os import PathLike
 from typing import Any
 
+from .._table import Schema
 from .source import FrameSource, Source
 
 __all__ = ["FrameSource", "Source", "source_of"]
 
 
-def source_of(data: Any) -> Source:
-    """Recognise a table without importing a library that the user has not imported already."""
+def source_of(data: Any, fitted: Schema | None = None) -> Source:
+    """Recognise a table without importing a library that the user has not imported already.
+
+    A file for a `fitted` schema is read as the fitted one was.
+    """
     if isinstance(data, Source):
         return data
     if isinstance(data, str | PathLike):
+        from .._files import ReadOptions
         from .streams import FileSource
 
-        return FileSource(data)
+        return FileSource(data, ReadOptions().following(fitted.full_precedent()) if fitted else None)
     if _is_instance(data, "polars", "LazyFrame"):
         from .streams import LazySource
 

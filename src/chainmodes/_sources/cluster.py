@@ -45,7 +45,7 @@ class ClusterFiles(FileSource):
 
     def __init__(self, source: str, options: ReadOptions, scheduler: str) -> None:
         super().__init__(source, options)
-        self._scheduler = scheduler
+        self._scheduler, self.is_streamed = scheduler, True
         if not all(part.is_file() for part in self.parts):
             raise InputError("Workers cannot read a pipe. Give --scheduler files that they all can see.")
 
@@ -58,5 +58,6 @@ class ClusterFiles(FileSource):
             yield table
 
     def read(self, reader: Reader, threads: Threads, cleanup: ExitStack) -> Parts[RawTable]:
+        next(self.batches())  # for the notes and the precedent, which only the first rows decide
         parts = DaskParts.of(part_readers(self.parts, self.options, BATCH_CELLS))
         return parts.convert(lambda frames, threads: [reader(frame, threads) for frame in frames()])

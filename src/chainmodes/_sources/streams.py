@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -15,7 +16,8 @@ from .. import _progress
 from .._engines import MemoryParts, Parts, Threads
 from .._engines.scratch import ScratchParts, spooled
 from .._files import FileTable, ReadOptions, find_parts, read_batches, read_file
-from .._table import RawTable
+from .._precedent import Precedent
+from .._table import ColumnOptions, RawTable, Table
 from .source import Reader, Source
 
 MOST_CELLS_IN_MEMORY = 60_000_000
@@ -55,6 +57,7 @@ class FileSource(_Stream):
         self.is_streamed = sum(map(_estimated_cells, self.parts)) > MOST_CELLS_IN_MEMORY
         self.notes: dict[str, None] = {}
         """How the file was read, so far: an ordered set of sentences."""
+        self.precedent = Precedent()
 
     @cached_property
     def _whole(self) -> FileTable:
@@ -65,7 +68,18 @@ class FileSource(_Stream):
             read_batches(self.parts, self.options, BATCH_CELLS) if self.is_streamed else [self._whole]
         ):
             self.notes |= dict.fromkeys(batch.notes)
+            self.precedent = batch.precedent
             yield batch
+
+    @contextmanager
+    def table(self, options: ColumnOptions, threads: Threads) -> Iterator[Table]:
+        with super().table(options, threads) as table:
+            used = {str(column.name) for column in table.schema.used}
+            notations = {
+                name: notation for name, notation in self.precedent.notations.items() if name in used
+            }
+            precedent = replace(self.precedent, notations=notations)
+            yield replace(table, schema=replace(table.schema, precedent=precedent))
 
     def frames(self) -> Iterator[pl.DataFrame]:
         return (batch.values for batch in self.batches())

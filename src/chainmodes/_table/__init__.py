@@ -2,7 +2,7 @@
 
 frames     any frame or array -> raw columns (`raw`), by its own library's fastest route
 profile    raw columns -> what each column holds; profiles of parts add up
-inference  profiles -> a `Schema`: each column's kind and levels
+inference  profiles -> a `Schema`: each column's kind and levels, with the help of `guessing`
 schema     raw columns -> `Rows` of codes and numbers, and back
 sample     all rows -> a bounded sample that does not depend on their order
 table      those steps in order, on any engine

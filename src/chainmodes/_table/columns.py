@@ -102,6 +102,7 @@ def holds_infinity(name: Name) -> InputError:
 
 def find_column(wanted: Name, names: Sequence[Name]) -> Name:
     """The name that `wanted` means: a name if there is one, or else a position."""
+    wanted = str(wanted) if isinstance(wanted, tuple) else wanted  # as the levels of a MultiIndex are kept
     if wanted in names:
         return names[list(names).index(wanted)]
     if isinstance(wanted, int | np.integer) and -len(names) <= wanted < len(names):

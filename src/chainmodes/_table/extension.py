@@ -9,7 +9,8 @@ import numpy as np
 from .._engines import MemoryParts, Threads
 from .columns import Column, Kind, Name
 from .frames import read_frame
-from .inference import BLANK, FEW_VALUES
+from .guessing import FEW_VALUES
+from .inference import BLANK
 from .options import ColumnOptions
 from .raw import Categories, Numbers, RawColumn, RawTable, Unread
 from .rows import Rows
@@ -39,7 +40,8 @@ def extended_table(
     ]
     given = options.kinds_of(list(left_out))
     kinds = {c.name: _settled(c) for c in schema.columns if c.name in given or not _may_change(c)}
-    return Table.from_parts(MemoryParts(parts, threads), replace(options, kinds=kinds, categorical=None))
+    table = Table.from_parts(MemoryParts(parts, threads), replace(options, kinds=kinds, categorical=None))
+    return replace(table, schema=replace(table.schema, precedent=schema.precedent))
 
 
 def _may_change(column: Column) -> bool:

@@ -30,6 +30,8 @@ def read_frame(
     `kinds_of` gives the kinds already settled for some of the column names: an ignored column is not
     read at all, and dates are read only when they have a kind. `weights` may be the name of a column.
     """
+    if type(data).__name__ == "RecordBatch":
+        data = sys.modules["pyarrow"].table(data)
     try:
         frame = nw.from_native(data, eager_only=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
@@ -38,14 +40,14 @@ def read_frame(
         return _read_matrix(_as_matrix(data), kinds_of, threads).weighted(weights)
 
     _check_width(*frame.shape)
-    kinds, names = kinds_of(frame.columns), frame.columns
-    series = [frame.get_column(name) for name in names]
-    columns = threads.for_work(len(frame) * len(names)).run(
-        lambda column: _read_series(column, kinds.get(column.name)), series
+    series = {_plain_name(name): frame.get_column(name) for name in frame.columns}
+    kinds = kinds_of(list(series))
+    columns = threads.for_work(len(frame) * len(series)).run(
+        lambda name: _read_series(series[name], kinds.get(name)), series
     )
-    named = {_plain_name(name): column for name, column in zip(names, columns, strict=True)}
+    named = dict(zip(series, columns, strict=True))
     if isinstance(weights, str):
-        weights = frame.get_column(str(find_column(weights, names))).to_numpy()
+        weights = series[find_column(weights, list(series))].to_numpy()
     return RawTable(named, len(frame), library=str(frame.implementation.value)).weighted(weights)
 
 
@@ -97,22 +99,36 @@ def _read_series(series: nw.Series, kind: Kind | None) -> RawColumn:
             return _read_series(series.dt.timestamp("ms"), kind)
         if kind.is_numeric and dtype == nw.Duration:
             return _read_series(series.dt.total_milliseconds(), kind)
-        return _read_objects(np.array(series.to_list(), object))
+        return _read_cells(series)
     if dtype.is_float() or dtype.is_decimal():
         return of_numbers((series if dtype.is_float() else series.cast(nw.Float64)).to_numpy())
-    if (dtype.is_integer() or dtype == nw.Boolean) and not series.null_count():
-        return _read_array(series.to_numpy())
-    if dtype.is_integer():
-        column = of_numbers(series.cast(nw.Float64).to_numpy())
-        if isinstance(column, Numbers):
-            return column
-        return replace(column, values=[None if value is None else int(value) for value in column.values])
-    if dtype == nw.Boolean:
-        return _read_objects(np.array(series.to_list(), object))
-    if dtype == nw.Object and series.implementation.is_polars():
-        return _read_objects(series.to_numpy())
+    if dtype.is_integer() or dtype == nw.Boolean:
+        return _read_whole(series)
+    if dtype == nw.Binary or (dtype == nw.Object and series.implementation.is_polars()):
+        return _read_cells(series)
     encode = {"polars": _encode_polars, "pyarrow": _encode_arrow}.get(series.implementation.value)
-    return (encode or _encode_pandas)(native)
+    column = (encode or _encode_pandas)(native)
+    if isinstance(column, Categories) and isinstance(dtype, nw.Categorical | nw.Enum):
+        return replace(column, is_declared=True)
+    return column
+
+
+def _read_whole(series: nw.Series) -> RawColumn:
+    """Integers or booleans. With blanks they need floats, which hold only 53 bits."""
+    if not series.null_count() and series.dtype not in (nw.Int128, nw.UInt128):
+        return _read_array(series.to_numpy())
+    known = series.drop_nulls()
+    if series.dtype == nw.Boolean or not len(known) or max(-int(known.min()), int(known.max())) > 2**53:
+        return _read_cells(series)
+    column = of_numbers(series.cast(nw.Float64).to_numpy())
+    if isinstance(column, Numbers):
+        return column
+    return replace(column, values=[None if value is None else int(value) for value in column.values])
+
+
+def _read_cells(series: nw.Series) -> RawColumn:
+    """The slow route, for rare types."""
+    return _read_objects(np.fromiter(series.to_list(), object, len(series)))
 
 
 def _from_dictionary(indices: NDArray, values_at: Callable[[NDArray], list], order: Any = None) -> RawColumn:
@@ -160,6 +176,8 @@ def _encode_polars(series: Any) -> RawColumn:
 
 
 def _encode_arrow(chunks: Any) -> RawColumn:
+    if chunks.type == "string_view":  # which Arrow cannot look up by position
+        chunks = chunks.cast("large_string")
     array = chunks.dictionary_encode().combine_chunks()
     indices = array.indices.cast("int32").fill_null(-1) if array.null_count else array.indices
     order = array.dictionary.to_pylist() if array.type.ordered else None

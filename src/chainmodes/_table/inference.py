@@ -1,33 +1,19 @@
 """Deciding each column's kind and levels, from what it holds and what the user said."""
 
 import math
-import re
-from collections.abc import Iterable
 from dataclasses import replace
-
-import numpy as np
 
 from .._errors import MAX_LEVELS, InputError
 from .columns import Column, Kind, Name, find_column, holds_infinity, listed
-from .levels import Key, as_number, canonical_order, key_of, loosely, plain
+from .guessing import holds_codes, looks_continuous, why_useless
+from .levels import Key, canonical_order, key_of, loosely, plain
 from .options import ColumnOptions
 from .profile import Profile, Profiles
 from .raw import TOO_MANY_VALUES
 from .schema import Schema
 
 BLANK = "is blank"
-FEW_VALUES = 12  # enough for a 0-10 scale or for months
-_ENOUGH_ROWS = 20  # among fewer rows, distinct values are no sign of an identifier
-_NEARLY_ALL = 0.9
-_ABSENT = {0, "false", "f", "no", "n", "absent", "none", "negative", "neg", "-"}
-# "caseid" and "Respondent No." but not "paid" or "casino".
-_IDENTIFIER_NAME = re.compile(
-    r"(^|[\W_])(id|uid|uuid)($|[\W_])|(?<![ab])id$|[\W_](no|nr|number|key)\.?$|번호$|^(index|unnamed: 0)$",
-    re.I,
-)
-_DATE = re.compile(
-    r"(\d{4}([-/.]) ?\d\d?\2 ?\d\d?\.?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\3(\d\d|\d{4}))([ T,].*)?"
-)
+_ABSENT = {0, "f", "no", "n", "absent", "none", "negative", "neg", "-"}
 
 
 def infer_schema(profiles: Profiles, options: ColumnOptions) -> Schema:
@@ -42,7 +28,9 @@ def infer_schema(profiles: Profiles, options: ColumnOptions) -> Schema:
         for wanted, given in options.kinds.items()
         if not isinstance(given, str)
     }
-    reasons = {name: _reason_to_leave_out(name, p, kinds.get(name)) for name, p in profiles.columns.items()}
+    reasons = {
+        name: _reason_to_leave_out(name, p, kinds.get(name), options) for name, p in profiles.columns.items()
+    }
     if all(reasons.values()):  # a table of nothing but running numbers is meant to be clustered
         reasons |= {name: "" for name, p in profiles.columns.items() if p.text is None and p.n_filled}
     if all(reasons.values()):
@@ -65,91 +53,26 @@ def infer_schema(profiles: Profiles, options: ColumnOptions) -> Schema:
     return Schema(tuple(columns), profiles.library)
 
 
-def _reason_to_leave_out(name: Name, profile: Profile, kind: Kind | None) -> str:
+def _reason_to_leave_out(name: Name, profile: Profile, kind: Kind | None, options: ColumnOptions) -> str:
     if profile.unread:
         if kind not in (None, Kind.IGNORED):
             raise InputError(f"Column {name!r} {profile.unread}, so it cannot be {kind}. Ignore it.")
         return profile.unread
     if profile.n_filled == 0:
         return BLANK
-    if kind or profile.order:
+    if kind or profile.order or (profile.text is None and options.categorical is not None):
         return ""
-    if profile.text is None:
-        return "looks like an identifier" if _is_numeric_identifier(name, profile) else ""
-    if profile.weights is None:
-        if profile.n_filled <= MAX_LEVELS:
+    if profile.text is not None and profile.weights is None:
+        if profile.n_filled <= MAX_LEVELS:  # one part held too many numbers to keep as levels
             raise _stray_text(name, profile.text)
         return TOO_MANY_VALUES.reason
-    texts = [str(key) for key in profile.weights if key is not None]
-    if _DATE.fullmatch(str(profile.text)) and _nearly_all(_DATE.fullmatch(text) for text in texts):
-        return "holds dates or times"
-    distinct_share = len(texts) / profile.n_filled
-    if looks_continuous(profile) or distinct_share < 0.5:
-        return ""
-    if len(texts) >= _ENOUGH_ROWS // 2 and sum(text.count(" ") for text in texts) >= 3 * len(texts):
-        return "looks like free text"
-    is_unique = distinct_share >= _NEARLY_ALL and profile.n_filled >= _ENOUGH_ROWS
-    is_named = distinct_share == 1 and _IDENTIFIER_NAME.search(str(name))
-    return "looks like an identifier" if is_unique or is_named else ""
-
-
-def _nearly_all(tests: Iterable[object]) -> bool:
-    return bool(np.mean([bool(test) for test in tests]) >= _NEARLY_ALL)
-
-
-def _is_numeric_identifier(name: Name, profile: Profile) -> bool:
-    """Whole numbers that hardly repeat, and are named, counted off or issued as identifiers are."""
-    if profile.span is None and len(profile.spellings) < _NEARLY_ALL * profile.n_filled:
-        return False
-    span = profile.numbers()
-    if span.sketch is None or not 0 <= span.low <= span.high < math.inf:
-        return False
-    distinct = np.unique(span.sketch)
-    if len(distinct) < _NEARLY_ALL * len(span.sketch):
-        return False
-    if _IDENTIFIER_NAME.search(str(name)):
-        return True
-    if profile.n_filled < _ENOUGH_ROWS:
-        return False
-    if len(distinct) == len(span.sketch) and span.high - span.low < profile.n_filled / _NEARLY_ALL:
-        return True
-    # Serial numbers are long, not round, and mostly start alike; amounts of that size spread more widely.
-    long = distinct[(distinct >= 1e6) & (distinct % 10 != 0)]
-    magnitudes = 10 ** np.floor(np.log10(long))
-    _, alike = np.unique(long // magnitudes * magnitudes, return_counts=True)
-    return bool(alike.max(initial=0) > 0.55 * len(distinct))
-
-
-def looks_continuous(profile: Profile) -> bool:
-    """Whether the levels are measurements, with at most a few words among them."""
-    if profile.text is None:
-        return not _is_few_whole_numbers(profile)
-    keys = [key for key in profile.spellings if key is not None]
-    n_words = 0
-    for key in keys:
-        n_words += as_number(key) is None
-        if n_words > 3:
-            return False
-    return len(keys) > 30
-
-
-def _is_few_whole_numbers(profile: Profile) -> bool:
-    keys = [key for key in profile.spellings if key is not None]
-    if profile.weights is None or len(keys) > FEW_VALUES:
-        return False
-    numbers = [float(key) for key in keys]
-    if not all(number.is_integer() for number in numbers):
-        return False
-    if max(numbers) - min(numbers) < FEW_VALUES:
-        return True
-    # Values far apart are codes if they repeat a good deal, unless they are round amounts.
-    return profile.n_filled >= 3 * len(numbers) and any(number % 1000 for number in numbers)
+    return why_useless(name, profile)
 
 
 def _guess_kind(name: Name, profile: Profile, options: ColumnOptions) -> Kind:
     if profile.order:
         return Kind.ORDINAL
-    if options.all_categorical:
+    if options.all_categorical or holds_codes(name, profile):
         return Kind.NOMINAL
     if profile.text is None and options.categorical is not None:
         return Kind.INTERVAL
@@ -158,8 +81,8 @@ def _guess_kind(name: Name, profile: Profile, options: ColumnOptions) -> Kind:
 
 def _stray_text(name: Name, text: Key) -> InputError:
     return InputError(
-        f"Column {name!r} holds numbers, but also {text!r}. Make that a blank or a number (in a file, "
-        f"with --na), or make the column nominal or ignored."
+        f"Column {name!r} is taken as numbers, but holds {text!r}. Make that a blank or a number (in a "
+        "file, with --na), or make the column nominal or ignored."
     )
 
 

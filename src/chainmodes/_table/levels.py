@@ -50,8 +50,8 @@ def loosely(key: Key) -> Key:
     """A key without regard to case, spacing, the style of punctuation or trailing zeros."""
     if not isinstance(key, str):
         return key
-    number = as_number(key)
-    return spelling_key(key).casefold() if number is None else number
+    number, folded = as_number(key), spelling_key(key).casefold()
+    return {"false": 0, "true": 1}.get(folded, folded) if number is None else number
 
 
 def canonical_order(key: Key) -> tuple[bool, Any, Key]:

@@ -69,13 +69,17 @@ class Profile:
     """A value that is not a number, if there is one."""
     order: list[Level] | None = None
     unread: str = ""
+    is_declared: bool = False
 
     def numbers(self) -> Span:
         """The span of a column that holds nothing but numbers."""
-        if self.weights is None and self.span:
+        if self.span:
             return self.span
-        keys = [key for key in self.spellings if key is not None]
-        return self.span or Span.of(np.array(keys, np.float64))
+        weights = {key: weight for key, weight in (self.weights or {}).items() if key is not None}
+        shares = np.array([*weights.values()]) / (sum(weights.values()) or 1)
+        return Span.of(
+            np.array([*weights], np.float64), np.maximum(np.rint(shares * self.n_filled), 1).astype(int)
+        )
 
     def with_spellings_merged(self) -> "Profile":
         """The profile in which the heaviest spelling of each answer stands for the rest."""
@@ -105,6 +109,7 @@ class Profile:
             text,
             self.order or other.order,
             self.unread or other.unread,
+            self.is_declared or other.is_declared,
         )
 
 
@@ -179,4 +184,12 @@ def _profile_categories(column: Categories, row_weights: NDArray[np.float64] | N
     spellings: dict[Key | None, Level] = {}
     for value, total in zip(column.values, totals.tolist(), strict=True):
         _note(weights, spellings, key_of(value), value, total)
-    return Profile(n_filled, weights, spellings, span, text, column.order)
+    return Profile(
+        n_filled,
+        weights,
+        spellings,
+        span,
+        text,
+        column.order,
+        is_declared=column.is_declared and n_filled > 0,
+    )

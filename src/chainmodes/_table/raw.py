@@ -27,6 +27,8 @@ class Categories:
     counts: NDArray[np.int64]
     order: list[Level] | None = None
     """Every level of an ordered categorical, lowest first."""
+    is_declared: bool = False
+    """Whether the frame holds it as a categorical type, which says that its numbers are codes."""
 
     @classmethod
     def of(cls, indices: NDArray[np.integer], look_up: Callable[[NDArray], Iterable[Any]]) -> "Categories":
@@ -45,7 +47,7 @@ class Categories:
     def take(self, rows: NDArray[np.bool_]) -> "Categories":
         value_at = dict(zip(self.slots.tolist(), self.values, strict=True))
         taken = Categories.of(self.indices[rows], lambda slots: map(value_at.get, slots.tolist()))
-        return replace(taken, order=self.order)
+        return replace(taken, order=self.order, is_declared=self.is_declared)
 
     def lookup(self, per_value: Iterable[Any], dtype: Any) -> NDArray:
         """An array that maps each index to the entry of `per_value` for its value."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .._engines import SERIAL, Threads
 from .._errors import InputError
 from .._kernels.encoding import recode
+from .._precedent import Notation, Precedent
 from .columns import Column, Kind, Name, find_column, listed
 from .levels import Level, as_number, key_of
 from .raw import Categories, Numbers, RawColumn, RawTable, Unread, frozen
@@ -26,6 +27,15 @@ class Schema:
     columns: tuple[Column, ...]
     library: str = "numpy"
     """Where the fitted table came from. The columns of an array are matched by position."""
+    precedent: Precedent = field(default_factory=Precedent)
+    """How the fitted table was read, if it came from a file."""
+
+    def full_precedent(self) -> Precedent:
+        """With what the kinds imply for a later file: numbers must stay numbers, and text must stay text."""
+        numbers = {str(column.name): Notation() for column in self.numeric}
+        texts = (c.name for c in self.categorical if any(isinstance(level, str) for level in c.levels))
+        notations = {**numbers, **self.precedent.notations, **dict.fromkeys(map(str, texts))}
+        return replace(self.precedent, notations=notations)
 
     @cached_property
     def categorical(self) -> tuple[Column, ...]:

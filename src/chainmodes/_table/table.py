@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from .. import _progress
 from .._engines import MemoryParts, Parts
 from .columns import Kind, Name, listed
-from .inference import infer_schema, looks_continuous
+from .guessing import holds_codes, looks_continuous, words_among_numbers
+from .inference import infer_schema
 from .options import ColumnOptions
 from .profile import Profile, Profiles
 from .raw import RawTable
@@ -94,17 +95,24 @@ def _notices(schema: Schema, profiles: dict[Name, Profile], options: ColumnOptio
     if left_out:
         reasons = "; ".join(f"{column.name!r} {column.reason}" for column in left_out)
         yield f"Left out: {reasons}. Give a column a kind to use it."
-    if options.all_categorical:
-        unsettled = (c for c in schema.categorical if not (c.name in given and given[c.name].is_categorical))
-        if names := [c.name for c in unsettled if _is_measured(profiles[c.name])]:
+    guessed = [c.name for c in schema.categorical if not (c.name in given and given[c.name].is_categorical)]
+    for name in guessed:
+        if not _is_measured(name, profiles[name]) and (words := words_among_numbers(profiles[name])):
             yield (
-                f"Column {listed(names)} looks continuous, but k-modes takes each value as a category. "
-                "The mixture and k-prototypes treat numbers as numbers."
+                f"Column {name!r} is taken as categories, because it holds {listed(words)} among its "
+                "numbers. If that means a blank, make it one; or give the column a kind."
             )
+    if options.all_categorical and (
+        names := [name for name in guessed if _is_measured(name, profiles[name])]
+    ):
+        yield (
+            f"Column {listed(names)} looks continuous, but k-modes takes each value as a category. "
+            "The mixture and k-prototypes treat numbers as numbers."
+        )
 
 
-def _is_measured(profile: Profile) -> bool:
+def _is_measured(name: Name, profile: Profile) -> bool:
     """Continuous beyond doubt: many whole numbers may as well be the codes of many levels."""
-    if profile.order or not looks_continuous(profile):
+    if profile.order or holds_codes(name, profile) or not looks_continuous(profile):
         return False
     return profile.text is not None or profile.numbers().sketch is None or len(profile.spellings) > 50
