@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Arc
 
-from .._summary.description import Cluster, Description
+from .._summary.clusters import Cluster
+from .._summary.description import Description
 from .._summary.phrases import column_title, percent, shortened, width
 from .._summary.traits import Condition
 from .canvas import INK, MUTED, NARROW, Plot, badge, canvas, colour, letters, panel, text_width, write

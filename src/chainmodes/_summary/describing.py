@@ -13,7 +13,8 @@ from .._model.aggregates import Aggregates, entropy, information
 from .._model.labelling import labels_of
 from .._model.population import Population
 from .._table import Kind, Name
-from .description import Cluster, Description, Spread
+from .clusters import Cluster, Spread
+from .description import Description
 from .naming import made_names
 from .traits import Traits
 

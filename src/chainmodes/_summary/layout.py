@@ -2,29 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
+from .clusters import Cluster, Clusters
 from .phrases import column_title, count, number, one_line, percent, width
-
-if TYPE_CHECKING:
-    from .description import Cluster, Description
-    from .traits import Trait
+from .traits import Trait
 
 _N_MEDIANS = 4
 _N_COLUMNS = 6
 _LEGEND = "Each trait has its share of the cluster, and then of the whole table."
 
 
-def as_text(description: "Description") -> str:
+def as_text(description: Clusters) -> str:
     blocks = ["\n".join(_cluster_lines(cluster, description)) for cluster in description]
     return "\n\n".join(filter(None, [*blocks, "\n".join(_closing(description))]))
 
 
-def as_html(description: "Description") -> str:
+def as_html(description: Clusters) -> str:
     def cell(lines: Sequence[str]) -> str:
         return f'<td style="text-align:left;vertical-align:top">{"<br>".join(map(escape, lines))}</td>'
 
-    def line(cluster: "Cluster") -> str:
+    def line(cluster: Cluster) -> str:
         traits = [f"{text}: {share} against {overall}" for text, share, overall in _traits(cluster)]
         title = [f"{cluster.number} {one_line(cluster.name)}"]
         return "".join(
@@ -51,7 +48,7 @@ def aligned(lines: Sequence[Sequence[str]]) -> list[str]:
     return ["  ".join(padded(cell, j) for j, cell in enumerate(cells)) for cells in lines]
 
 
-def _cluster_lines(cluster: "Cluster", description: "Description") -> Iterator[str]:
+def _cluster_lines(cluster: Cluster, description: Clusters) -> Iterator[str]:
     yield f"{cluster.number}  {one_line(cluster.name)}"
     yield "   " + ", ".join(_facts(cluster, description))
     for line in aligned([(text, share, "vs", overall) for text, share, overall in _traits(cluster)]):
@@ -60,15 +57,15 @@ def _cluster_lines(cluster: "Cluster", description: "Description") -> Iterator[s
         yield "     medians: " + "; ".join(medians)
 
 
-def _facts(cluster: "Cluster", description: "Description") -> list[str]:
+def _facts(cluster: Cluster, description: Clusters) -> list[str]:
     facts = [f"{count(cluster.size)} row{'s' * (cluster.size != 1)} ({percent(cluster.share)})"]
     if len(description) > 1:
         facts.append(f"confidence {cluster.confidence:.2f}")
     return facts + ([] if cluster.stability is None else [f"stability {cluster.stability:.2f}"])
 
 
-def _traits(cluster: "Cluster") -> list[tuple[str, str, str]]:
-    def cells(trait: "Trait", remark: str = "") -> tuple[str, str, str]:
+def _traits(cluster: Cluster) -> list[tuple[str, str, str]]:
+    def cells(trait: Trait, remark: str = "") -> tuple[str, str, str]:
         return trait.text(48 // len(trait.conditions)) + remark, percent(trait.share), percent(trait.overall)
 
     shown = cluster.highlights[:4]
@@ -76,13 +73,13 @@ def _traits(cluster: "Cluster") -> list[tuple[str, str, str]]:
     return [*map(cells, shown), *(cells(trait, " (not fitted)") for trait in cluster.profiled)]
 
 
-def _medians(cluster: "Cluster", description: "Description") -> list[str]:
+def _medians(cluster: Cluster, description: Clusters) -> list[str]:
     fitted = [name for name in description.importance if name in cluster.numbers][:_N_MEDIANS]
     names = fitted + [name for name in description.profiled_importance if name in cluster.numbers]
     return [f"{column_title(name, 24)} {number(cluster.medians[name])}" for name in names]
 
 
-def _closing(description: "Description") -> Iterator[str]:
+def _closing(description: Clusters) -> Iterator[str]:
     if len(description) > 1:
         yield _LEGEND
         leading = list(description.importance.items())[:_N_COLUMNS]
