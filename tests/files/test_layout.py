@@ -68,3 +68,13 @@ def test_doubtful_first_row_asks_for_the_header_option(save):
 def test_header_of_mostly_numbers_is_not_taken_for_data(save):
     with pytest.raises(InputError, match="--header 1"):
         read_table(save("id,10,20,50\n1,3,4,5\n2,6,7,8\n"))
+
+
+@pytest.mark.parametrize(
+    ("third", "n_rows"), [("a,5,6", 21), ("a,-,6", 22)], ids=["units", "a row of blanks"]
+)
+def test_dashes_under_figures_are_units_unless_the_data_has_them_too(tmp_path, third, n_rows):
+    (tmp_path / "t.csv").write_text(
+        "\n".join(["kind,width,depth", ",-,-", third, *(f"b,{i},2" for i in range(20))])
+    )
+    assert read_table(tmp_path / "t.csv").shape == (n_rows, 3)

@@ -190,6 +190,8 @@ def _continues_header(header: Row, below: Sequence[Row]) -> bool:
     if len(below) < 3:
         return False
     row = below[0]
+    if set(row.filled) == {"-"} and len(row.filled) < len(header.filled):  # units, for figures that have none
+        return not any("-" in other.cells for other in below[1:])
     votes = _vote(row, below[_MOST_HEADER_ROWS - 1 :])
     if votes.familiar:
         return False
