@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from generated import REPORTED_SEEDS, categories, draw_classes
-from quality import markdown
+from measuring import markdown
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import OneHotEncoder

@@ -13,7 +13,7 @@ import json
 import os
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from generated import ASSOCIATIONS, FAMILIES, REPORTED_SEEDS, Case, Family, generate
+from measuring import markdown
 from scipy.optimize import linear_sum_assignment
 from sklearn import datasets
 from sklearn.cluster import KMeans
@@ -209,11 +210,6 @@ class Results:
 
 
 # Printing
-
-
-def markdown(header: list[str], lines: Iterable[list[str]]) -> str:
-    rule = ["---", *["--:"] * (len(header) - 1)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *lines))
 
 
 def formatted(figures: np.ndarray, name: str) -> list[str]:

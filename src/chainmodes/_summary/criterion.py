@@ -126,10 +126,4 @@ def _chain_price(mixture: Mixture) -> float:
 
 def _shape_gain(mixture: Mixture, whole: Run[Mixture]) -> float:
     """What a blend of several curves gains on each numeric column alone, whatever the others hold."""
-    coding = mixture.binning
-    if not coding.scales:
-        return 0.0
-    cells, blend = coding.numeric.cells, mixture.proportions @ mixture.marginals.probabilities
-    ratios = np.log(blend / whole.centres.marginals.probabilities[0])[cells]
-    by_column = coding.numeric.total(whole.statistics.counts[0, cells] * ratios)
-    return float((by_column * mixture.column_weights[coding.is_numeric]).sum())
+    return float(mixture.shape_gains(whole.centres, whole.statistics)[mixture.binning.is_numeric].sum())

@@ -64,17 +64,18 @@ class ChainMethod(Method):
             leaves = descent.merge_modes(descent.many_modes(self._n_leaves, rng), self._n_leaves)
             runs.append(self._cut(descent, leaves))
         if self.n_init == "auto" and self.n_clusters != "auto":
-            # Greedy merging can join the wrong clusters early, so a direct search for k competes with it.
-            direct = KRepresentativesMethod(self.n_clusters, column_weights=self.column_weights)
-            centres = direct.fit(table.of_rows(descent.rows), rng).centres
-            runs.append(
-                self._cut(descent, descent.from_labels(centres.assign(descent.rows)[0], len(centres)))
-            )
+            runs.append(self._cut(descent, self._rival(table, descent, rng)))
         if self.n_clusters == "auto":
             best = min(runs, key=lambda run: (len(run.centres), run.cost))
         else:
             best = min(runs, key=lambda run: run.cost)
         return self._finish(table, best.centres, descent)
+
+    def _rival(self, table: Table, descent: Descent, rng: Rng) -> Run[ChainCentres]:
+        """Greedy merging can join the wrong clusters early, so a direct search for k competes with it."""
+        direct = KRepresentativesMethod(self.n_clusters, column_weights=self.column_weights)
+        centres = direct.fit(table.of_rows(descent.rows), rng).centres
+        return descent.from_labels(centres.assign(descent.rows)[0], len(centres))
 
     def _finish(self, table: Table, centres: ChainCentres, descent: Descent) -> Run:
         """Go back from the descent's rows to the table's own, and reassign them until none moves."""

@@ -13,7 +13,6 @@ _LEAST_TRUST = 0.1
 _STRAY_SHARE = 0.02
 _N_REFITS = 2
 _LEAST_SPREAD = 0.04  # about half a fine bin, in standard deviations of the column
-_LOGISTIC = np.pi / np.sqrt(12)  # tanh(z times this) is a distribution function of variance 1
 _TINY = 1e-12
 
 
@@ -106,7 +105,7 @@ def _curves(coding: Coding, counts: NDArray, frequencies: NDArray, table: NDArra
 
 
 def _bells(coding: Coding, counts: NDArray) -> NDArray:
-    """Each bin's probability under the logistic distribution that has the counts' mean and variance.
+    """Each bin's probability under the normal distribution that has the counts' mean and variance.
 
     Unlike a density this is bounded, so no cluster gains by closing in on one repeated value.
     """
@@ -116,5 +115,6 @@ def _bells(coding: Coding, counts: NDArray) -> NDArray:
     squares = span.total(counts * (positions - means) ** 2)
     pooled = squares.sum(axis=0) / (sizes.sum(axis=0) + _TINY)
     spreads = np.sqrt((squares + _PRIOR_ROWS * pooled) / (sizes + _PRIOR_ROWS) + _LEAST_SPREAD**2)
-    below = np.tanh((coding.upper_bounds - means) * span.spread(_LOGISTIC / spreads)) / 2
+    z = (coding.upper_bounds - means) / span.spread(spreads)
+    below = np.tanh(np.sqrt(2 / np.pi) * z * (1 + 0.044715 * z * z)) / 2  # Φ(z) − ½, to within 0.0002
     return np.diff(below, prepend=0).clip(0) * coding.on_curve

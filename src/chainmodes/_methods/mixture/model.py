@@ -158,6 +158,15 @@ class Mixture(Frequencies):
         ranked = np.sort(np.pad(self.posteriors(rows), ((0, 0), (0, 1))))
         return (ranked[:, -1] - ranked[:, -2]).astype(np.float32)
 
+    def shape_gains(self, whole: "Mixture", statistics: Statistics) -> NDArray[np.float64]:
+        """What a blend of these clusters gains on each column alone, over the fit of one cluster."""
+        lone, blend = (
+            self.binning.lone,
+            (self.proportions[:, None] * self.marginals.probabilities).sum(axis=0),
+        )
+        ratios = np.log(blend / whole.marginals.probabilities[0])
+        return lone.total(statistics.counts[0, lone.cells] * ratios) * self.column_weights
+
     def summarise(self, rows: Rows) -> Statistics:
         """Cells count shares of rows. Sizes and means count each row for its likeliest cluster alone."""
         k, codes, weights = len(self), self.codes(rows), rows.weights

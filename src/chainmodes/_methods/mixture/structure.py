@@ -87,11 +87,8 @@ class Structure:
 
     def _dependence(self, fit: Fit) -> float:
         """The gain without the part that several curves make by fitting a lone column better than one."""
-        mixture, whole, lone = fit.centres, self.search.undivided(fit), fit.centres.binning.lone
-        blend = (mixture.proportions[:, None] * mixture.marginals.probabilities).sum(axis=0)
-        ratios = np.log(blend / whole.centres.marginals.probabilities[0])
-        shapes = lone.total(whole.statistics.counts[0, lone.cells] * ratios)
-        return self._gain(fit) - float((shapes * mixture.column_weights).sum())
+        whole = self.search.undivided(fit)
+        return self._gain(fit) - float(fit.centres.shape_gains(whole.centres, whole.statistics).sum())
 
     def _chance(self, fit: Fit) -> float:
         """The gain that the clusters' parameters must bring, by Hannan and Quinn's criterion."""
