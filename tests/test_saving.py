@@ -46,7 +46,7 @@ def test_a_loaded_model_is_the_fitted_one(Estimator, tmp_path):
 
 
 def test_format_1_models_still_give_their_labels(Estimator):
-    """These files were written once and must never be regenerated."""
+    """These models of a generated table were written once, and must never be written again."""
     name, folder = Estimator._method_type.name, FIXTURES / "format-1"
     model, rows = load(folder / f"{name}.json"), pd.read_csv(folder / "rows.csv")
     assert model.predict(rows).tolist() == rows[f"{name} label"].tolist()
