@@ -7,7 +7,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
 LAYERS = [
-    {"__version__", "_errors", "_precedent", "_progress", "_spelling", "_text"},
+    {"__version__", "_errors", "_precedent", "_progress", "_spelling", "_text", "_wording"},
     {"_engines", "_kernels"},
     {"_files", "_table"},
     {"_sources"},

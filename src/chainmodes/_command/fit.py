@@ -9,7 +9,6 @@ import numpy as np
 
 from .. import _progress
 from .._engines import Threads
-from .._files.wording import quoted
 from .._methods import METHODS
 from .._model import Model, fit_model, save_model
 from .._model.aggregates import Aggregates
@@ -24,6 +23,7 @@ from .._summary.naming import renamed
 from .._summary.selection import Selection
 from .._table import Kind, Table
 from .._table.columns import find_column
+from .._wording import quoted
 from .console import as_json, say
 from .inputs import column_options, column_weights, open_file, shape_of
 from .labelling import Labelling, check_new_columns, check_outputs

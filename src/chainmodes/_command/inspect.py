@@ -8,8 +8,8 @@ import numpy as np
 from .._engines import Threads
 from .._methods.influence import influential
 from .._table import Rows, Table
-from .._table.columns import listed
 from .._text import grid, printable
+from .._wording import listed
 from .console import as_json
 from .inputs import column_options, open_file, shape_of
 
@@ -67,4 +67,4 @@ def _cells(detail: dict[str, Any]) -> list[str]:
     if "levels" not in detail:
         return ["", *judged, f"{detail['min']:g} to {detail['max']:g}"]
     more = ", …" if detail["n_levels"] > 5 else ""
-    return [f"{detail['n_levels']:,}", *judged, listed(detail["levels"][:5]) + more]
+    return [f"{detail['n_levels']:,}", *judged, listed(detail["levels"][:5], most=5) + more]

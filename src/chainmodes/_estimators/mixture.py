@@ -36,7 +36,7 @@ class ChainMixture(Clusterer):
     max_iter : int
         The most passes in one run of EM.
     column_weights : dict or sequence, optional
-        Multiplies each column's log-probability. With weights other than 0 and 1, scores are no longer
+        Multiplies each column's log-probability. With weights other than 0 and 1, scores are not
         log-probabilities.
 
     Attributes

@@ -10,7 +10,7 @@ from .._errors import InputError, warn
 from .._sources import source_of
 from .._summary.choosing import DEFAULT_KS, Chooser, candidates_of
 from .._summary.selection import Selection
-from .._table.columns import listed
+from .._wording import listed
 from .base import Clusterer, generator
 from .registry import ESTIMATORS
 
@@ -71,5 +71,7 @@ def _estimator(method: str | Clusterer) -> Clusterer:
     if isinstance(method, Clusterer):
         return clone(method)
     if not isinstance(method, str) or method not in ESTIMATORS:
-        raise InputError(f"method must be an estimator or one of {listed(list(ESTIMATORS))}; got {method!r}.")
+        raise InputError(
+            f"method must be an estimator or one of {listed(ESTIMATORS, most=9)}; got {method!r}."
+        )
     return ESTIMATORS[method]()

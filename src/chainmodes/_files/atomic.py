@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .._errors import InputError
-from .wording import first_line
+from .._wording import first_line
 
 
 def check_place(path: str | os.PathLike[str]) -> Path:

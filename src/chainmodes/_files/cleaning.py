@@ -7,13 +7,13 @@ import polars as pl
 
 from .._errors import MAX_CELL_CHARACTERS
 from .._precedent import Notation, Precedent
+from .._wording import listed, quoted
 from .batches import FileTable, RawBatch, blank_where, is_text, own_categories, stack
 from .limits import check_lengths
 from .numbers import is_placeholder, plain_number, spell_number
 from .options import ReadOptions
 from .rules import HEAD_ROWS, Rule, decide_rules, kept_as_text
 from .spellings import Spellings, tidy
-from .wording import listed, quoted
 
 Value = int | float | str | None
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from .._wording import counted, listed, quoted
 from .layout import FIGURES, Row
 from .numbers import is_placeholder
-from .wording import counted, listed, quoted
 
 BOTTOM_ROWS = 20
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import polars as pl
 
 from .._errors import InputError
+from .._wording import first_line
 from .batches import RawBatch
 from .delimited import read_delimited
 from .labelled import read_arff, read_spss, read_stata
 from .options import ReadOptions
 from .parquet import read_parquet
 from .text import open_bytes
-from .wording import first_line
 from .workbook import read_workbook
 
 Reader = Callable[[Path, ReadOptions, float], Iterator[RawBatch]]

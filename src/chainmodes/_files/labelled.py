@@ -7,13 +7,13 @@ from typing import Any
 import polars as pl
 
 from .._errors import InputError, import_extra
+from .._wording import first_line, listed
 from .batches import RawBatch, blank_where
 from .limits import check_width
 from .numbers import MANY_NUMBERS, spell_number, whole_as_integers
 from .options import ReadOptions
 from .spellings import tidy
 from .text import decode, detect_encoding, open_utf8
-from .wording import first_line, listed
 
 
 def read_arff(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:

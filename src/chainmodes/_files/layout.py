@@ -10,11 +10,11 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from .._errors import InputError
+from .._wording import counted, listed, quoted
 from .limits import check_width
 from .numbers import is_placeholder
 from .options import ReadOptions
 from .spellings import tidy
-from .wording import counted, listed, quoted
 
 TOP_ROWS = 300
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from .._errors import MAX_CELL_CHARACTERS, MAX_COLUMNS, InputError
-from .wording import quoted
+from .._wording import quoted
 
 
 def check_width(n_columns: int) -> None:

@@ -10,13 +10,13 @@ from pathlib import Path
 import polars as pl
 
 from .._errors import InputError
+from .._wording import counted, listed
 from .batches import FileTable, RawBatch, join_batches
 from .cleaning import Cleaner
 from .formats import display_name, read_part
 from .options import ReadOptions
 from .parts import find_parts, folder_columns
 from .rules import HEAD_ROWS
-from .wording import counted, listed
 
 _NO_OVERRIDES = ReadOptions()
 

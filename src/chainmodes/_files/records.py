@@ -13,10 +13,10 @@ from itertools import chain
 import polars as pl
 
 from .._errors import MAX_CELL_CHARACTERS, InputError
+from .._wording import counted, quoted
 from .clutter import BOTTOM_ROWS
 from .layout import Row
 from .text import Utf8Stream, decode
-from .wording import counted, quoted
 
 _PROOF = ""  # the one name that no column can have
 

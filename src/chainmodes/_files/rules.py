@@ -12,6 +12,7 @@ import polars as pl
 
 from .._errors import InputError
 from .._precedent import Notation
+from .._wording import quoted
 from .batches import is_text
 from .limits import check_lengths
 from .numbers import (
@@ -23,7 +24,6 @@ from .numbers import (
 )
 from .options import ReadOptions
 from .spellings import tidy
-from .wording import quoted
 
 HEAD_ROWS = 10_000
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from .._errors import InputError, import_extra
+from .._wording import first_line, listed
 from .batches import RawBatch
 from .clutter import (
     BOTTOM_ROWS,
@@ -19,7 +20,6 @@ from .clutter import (
 from .layout import TOP_ROWS, Row, find_layout
 from .numbers import whole_as_integers
 from .options import ReadOptions
-from .wording import first_line, listed
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet

@@ -12,9 +12,9 @@ from typing import Any
 import polars as pl
 
 from .._errors import InputError, import_extra
+from .._wording import quoted
 from .batches import is_text
 from .numbers import is_placeholder, plain_number
-from .wording import quoted
 
 _MAX_ROWS = 1_048_575  # below the header
 _MAX_COLUMNS = 16_384

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._errors import InputError, warn
 from .._table import Rows, Schema, read_frame
-from .._table.columns import listed
+from .._wording import listed
 from .binning import Binning
 from .loop import C, converge
 

@@ -13,7 +13,7 @@ from .._engines import Threads
 from .._errors import warn
 from .._methods import Centres
 from .._table import Name, Rows, Schema, read_frame
-from .._table.columns import listed
+from .._wording import counted, listed
 
 Measure = Callable[[Centres, Rows], NDArray]
 
@@ -50,16 +50,13 @@ class Surprises:
     def notices(self) -> Iterator[str]:
         for name, counts in self.unseen.items():
             levels = listed([level for level, _ in counts.most_common()], most=5)
-            yield f"Column {name!r} has unseen levels in {_rows(counts.total())}, taken as blanks: {levels}."
+            n_rows = counted(counts.total(), "row")
+            yield f"Column {name!r} has unseen levels in {n_rows}, taken as blanks: {levels}."
         if self.n_unknown_rows:
             yield (
-                f"{_rows(self.n_unknown_rows)} wholly blank or unseen: "
+                f"{counted(self.n_unknown_rows, 'row')} wholly blank or unseen: "
                 "labelled as the largest cluster, with a confidence of 0."
             )
-
-
-def _rows(n: int) -> str:
-    return "1 row" if n == 1 else f"{n:,} rows"
 
 
 @dataclass(eq=False)

@@ -81,7 +81,9 @@ def fit_model(method: Method, table: Table, rng: np.random.Generator, **paramete
     return Model(
         method,
         table.schema,
-        centres, sizes, cost,
+        centres,
+        sizes,
+        cost,
         run.n_iter,
         (),
         parameters,

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._errors import InputError
 from .._table import Schema
-from .._table.columns import listed
+from .._wording import listed
 from .phrases import shortened, width
 from .traits import Condition, Range, Trait
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError
+from .._wording import listed
 from .levels import Key, Level, key_of, loosely
 
 Name = str | int
@@ -107,10 +108,4 @@ def find_column(wanted: Name, names: Sequence[Name]) -> Name:
         return names[list(names).index(wanted)]
     if isinstance(wanted, int | np.integer) and -len(names) <= wanted < len(names):
         return names[wanted]
-    raise InputError(f"There is no column {wanted!r}. The columns are {listed(names)}.")
-
-
-def listed(values: Sequence[object], most: int = 12) -> str:
-    """Values for a message, shortened when they are many."""
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(repr(value) for value in values[:most]) + more
+    raise InputError(f"There is no column {wanted!r}. The columns are {listed(names, most=30)}.")

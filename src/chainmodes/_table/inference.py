@@ -4,7 +4,8 @@ import math
 from dataclasses import replace
 
 from .._errors import MAX_LEVELS, InputError
-from .columns import Column, Kind, Name, find_column, holds_infinity, listed
+from .._wording import listed
+from .columns import Column, Kind, Name, find_column, holds_infinity
 from .guessing import holds_codes, looks_continuous, why_useless
 from .levels import Key, canonical_order, key_of, loosely, plain
 from .options import ColumnOptions

@@ -8,7 +8,8 @@ import numpy as np
 
 from .._engines import SERIAL, Threads
 from .._errors import InputError
-from .columns import Kind, Name, find_column, listed
+from .._wording import listed
+from .columns import Kind, Name, find_column
 from .frames import read_frame
 from .raw import RawTable
 
@@ -62,5 +63,5 @@ def _parse_kind(name: Name, given: Any) -> Kind:
     except ValueError:
         raise InputError(
             f"Column {name!r} is given the kind {given!r}. "
-            f"Use one of {listed([str(kind) for kind in Kind])}, or a list of levels in order."
+            f"Use one of {listed([str(kind) for kind in Kind], most=9)}, or a list of levels in order."
         ) from None

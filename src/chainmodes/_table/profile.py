@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from .._errors import MAX_LEVELS, InputError
 from .._spelling import spelling_key
-from .columns import Kind, Name, listed
+from .._wording import listed
+from .columns import Kind, Name
 from .levels import Key, Level, as_number, key_of
 from .raw import Categories, Numbers, RawColumn, RawTable, Unread
 

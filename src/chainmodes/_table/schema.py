@@ -13,7 +13,8 @@ from .._engines import SERIAL, Threads
 from .._errors import InputError
 from .._kernels.encoding import recode
 from .._precedent import Notation, Precedent
-from .columns import Column, Kind, Name, find_column, listed
+from .._wording import listed
+from .columns import Column, Kind, Name, find_column
 from .levels import Level, as_number, key_of
 from .raw import Categories, Numbers, RawColumn, RawTable, Unread, frozen
 from .rows import CHUNK_ROWS, Rows, code_dtype
@@ -70,7 +71,7 @@ class Schema:
         if self.library != "numpy" and not is_unnamed:
             raise InputError(
                 f"The model was fitted on the column {listed(absent)}, which this table lacks. "
-                f"Its columns are {listed(names)}."
+                f"Its columns are {listed(names, most=30)}."
             )
         if len(names) != len(self.columns):
             raise InputError(

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from .. import _progress
 from .._engines import MemoryParts, Parts
-from .columns import Kind, Name, listed
+from .._wording import listed
+from .columns import Kind, Name
 from .guessing import holds_codes, looks_continuous, words_among_numbers
 from .inference import infer_schema
 from .options import ColumnOptions

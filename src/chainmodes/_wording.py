@@ -7,14 +7,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def quoted(text: str, width: int = 40) -> str:
-    return repr(text if len(text) <= width else text[: width - 1] + "…")
+def quoted(value: object, width: int = 40) -> str:
+    return repr(value[: width - 1] + "…" if isinstance(value, str) and len(value) > width else value)
 
 
-def listed(texts: Iterable[str], most: int = 4) -> str:
-    texts = list(texts)
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(map(quoted, texts[:most])) + rest
+def listed(values: Iterable[object], most: int = 4) -> str:
+    values = list(values)
+    rest = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(quoted, values[:most])) + rest
 
 
 def first_line(error: BaseException) -> str:
