@@ -54,6 +54,15 @@ def test_format_1_models_still_give_their_labels(Estimator):
     assert len(model.describe().clusters) == 3
 
 
+def test_a_format_1_mixture_keeps_its_chains():
+    model, rows = (
+        load(FIXTURES / "format-1" / "chained.json"),
+        pd.read_csv(FIXTURES / "format-1" / "chained.csv"),
+    )
+    assert all(model.chains_)
+    np.testing.assert_allclose(model.score_samples(rows), rows["log-probability"], atol=1e-3)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
