@@ -41,9 +41,9 @@ def measure(call: Callable[[], Any], budget: float = 1.0) -> Measured:
     return Measured(median(times), peak, result)
 
 
-def warmed(call: Callable[[], Any]) -> Measured:
+def warmed(call: Callable[[], Any], budget: float = 1.0) -> Measured:
     call()
-    return measure(call)
+    return measure(call, budget)
 
 
 def duration(seconds: float) -> str:

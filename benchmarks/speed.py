@@ -229,8 +229,10 @@ def estimators() -> Lines:
 def scaling() -> Lines:
     large = Shape(10_000_000, 30, 16).codes()
     for Estimator in (KModes, ChainMixture):
-        few, many = (ours(Estimator, 16, X) for X in (large[:1_000_000], large))
-        serial = measure(partial(Estimator(16, random_state=0, n_jobs=1).fit, large))
+        fits = [(2, large[:1_000_000]), (2, large), (1, large)]
+        few, many, serial = (
+            warmed(partial(Estimator(16, random_state=0, n_jobs=n).fit, X), 5) for n, X in fits
+        )
         memory = f"{many.megabytes / few.megabytes:.1f}× ({few.megabytes:.0f} → {many.megabytes:.0f} MB)"
         yield [
             Estimator.__name__,
@@ -294,10 +296,11 @@ def files() -> Lines:
     for suffix in ("csv", "parquet"):
         getattr(frame, f"write_{suffix}")(f"in.{suffix}")
         mine = warmed(
-            process("-m", "chainmodes", *f"fit in.{suffix} -k 8 --method kmodes --out out.{suffix}".split())
+            process("-m", "chainmodes", *f"fit in.{suffix} -k 8 --method kmodes --out out.{suffix}".split()),
+            6,
         )
         theirs = warmed(
-            process("-c", f"import polars; polars.read_{suffix}('in.{suffix}').write_{suffix}('out')")
+            process("-c", f"import polars; polars.read_{suffix}('in.{suffix}').write_{suffix}('out')"), 3
         )
         yield [f"1M × 30 text, {suffix} to labelled {suffix}", mine, theirs, ratio(mine, theirs)]
 

@@ -48,7 +48,7 @@ def _swap(run: Run[C], rows: Rows, rng: Rng, failures: int) -> C:
     centres, weights = run.centres, rows.weights
     labels, nearest, second = centres.two_nearest(rows)
     losses = np.bincount(labels, weights * (second - nearest), len(centres))
-    candidates = draw(weights * nearest**2, rng, _N_CANDIDATES)
+    candidates = draw(weights * nearest**2, rng, max(_N_CANDIDATES, len(centres) // 3))
     distances = centres.around(rows.take(candidates)).distances(rows)
     gains = (np.maximum(nearest - distances.T, 0) * weights).sum(axis=1)
     spared = np.argsort(losses, kind="stable")[[failures % len(centres)]]

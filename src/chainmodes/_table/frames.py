@@ -154,7 +154,7 @@ def _encode_pandas(series: Any) -> RawColumn:
     if series.dtype == object and (numbers := _as_numbers(series.to_numpy())) is not None:
         return numbers
     try:
-        indices, values = series.array.factorize()
+        indices, values = series.factorize()
     except TypeError:  # a cell that cannot be hashed
         return Unread("holds lists or records")
     return _from_dictionary(indices, lambda slots: values.take(slots).tolist())
