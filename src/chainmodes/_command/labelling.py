@@ -19,9 +19,10 @@ from .._model import Model
 from .._model.labelling import Measurer, confidence_of
 from .._sources.streams import FileSource
 from .._summary.scores import adjusted_rand, matched_share
-from .._table import RawTable, Rows
+from .._table import Rows
 from .._table.columns import find_column
 from .._table.levels import key_of, plain
+from .._table.raw import checked_weights
 
 _LABELLED = np.dtype([("cluster", np.int32), ("confidence", np.float32)])
 
@@ -72,9 +73,7 @@ class Labelling:
         check_new_columns(args, batch.cells.columns)
         labelled = self._measurer(values, self._threads)
         clusters = pl.Series(args.out_column, labelled["cluster"])
-        weights = (
-            RawTable({}, len(values)).weighted(args.weight and self._column(values, args.weight)).weights
-        )
+        weights = checked_weights(args.weight and self._column(values, args.weight), len(values))
         self.sizes += np.bincount(labelled["cluster"], minlength=len(self.sizes))
         self.weights += np.bincount(labelled["cluster"], weights, len(self.sizes))
         if args.label:

@@ -200,9 +200,8 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
 
     @classmethod
     def _of_model(cls, model: Model) -> Self:
-        settings = {field.name: getattr(model.method, field.name) for field in fields(model.method)}
         shared = {name: value for name, value in model.parameters.items() if name in _SHARED_PARAMETERS}
-        estimator = cls(**settings, **shared)
+        estimator = cls(**model.method.settings, **shared)
         estimator._adopt(model)
         return estimator
 

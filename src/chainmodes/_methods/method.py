@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar
@@ -39,6 +39,10 @@ class Method(ABC):
 
     def _check_n_clusters(self) -> None:
         check_count("n_clusters", self.n_clusters, most=MAX_CLUSTERS)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @abstractmethod
     def fit(self, table: Table, rng: np.random.Generator) -> Run:

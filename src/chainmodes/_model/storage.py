@@ -27,12 +27,11 @@ VERSION = 1
 def save_model(model: Model, path: str | PathLike[str]) -> None:
     from .._files import atomic_path  # imports polars, which a fit on other frames does without
 
-    settings = {field.name: getattr(model.method, field.name) for field in fields(model.method)}
     document = {
         "format": FORMAT,
         "version": VERSION,
         "method": model.method.name,
-        "settings": {name: _setting(value) for name, value in settings.items()},
+        "settings": {name: _setting(value) for name, value in model.method.settings.items()},
         "parameters": {name: _setting(value) for name, value in model.parameters.items()},
         "library": model.schema.library,
         "columns": [_column_document(column) for column in model.schema.columns],

@@ -112,23 +112,7 @@ class RawTable:
     library: str = "numpy"
 
     def weighted(self, sample_weight: Any) -> "RawTable":
-        """These rows with checked weights: one number for all rows, or one for each."""
-        if sample_weight is None:
-            return self
-        try:
-            weights = np.array(sample_weight, np.float64)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"Row weights must be numbers: {error}.") from None
-        if weights.ndim == 0:
-            weights = np.full(self.n_rows, weights)
-        if weights.shape != (self.n_rows,):
-            raise InputError(f"There are {self.n_rows} rows, but the weights have shape {weights.shape}.")
-        if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
-            raise InputError(
-                f"A row has the weight {weights[bad[0]]}. Weights must be finite and not negative; "
-                "give 0 to keep a row out of the fit."
-            )
-        return replace(self, weights=weights)
+        return replace(self, weights=checked_weights(sample_weight, self.n_rows))
 
     def without_weightless_rows(self) -> "RawTable":
         if self.weights is None or self.weights.all():
@@ -136,6 +120,26 @@ class RawTable:
         rows = self.weights > 0
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return RawTable(columns, int(rows.sum()), self.weights[rows], self.library)
+
+
+def checked_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
+    """A weight per row, from one number for all rows or one for each."""
+    if sample_weight is None:
+        return None
+    try:
+        weights = np.array(sample_weight, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Row weights must be numbers: {error}.") from None
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise InputError(f"There are {n_rows} rows, but the weights have shape {weights.shape}.")
+    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
+        raise InputError(
+            f"A row has the weight {weights[bad[0]]}. Weights must be finite and not negative; "
+            "give 0 to keep a row out of the fit."
+        )
+    return weights
 
 
 def of_numbers(values: NDArray) -> Categories | Numbers:

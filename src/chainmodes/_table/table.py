@@ -97,15 +97,14 @@ def _notices(schema: Schema, profiles: dict[Name, Profile], options: ColumnOptio
         reasons = "; ".join(f"{column.name!r} {column.reason}" for column in left_out)
         yield f"Left out: {reasons}. Give a column a kind to use it."
     guessed = [c.name for c in schema.categorical if not (c.name in given and given[c.name].is_categorical)]
+    is_measured = {name: _is_measured(name, profiles[name]) for name in guessed}
     for name in guessed:
-        if not _is_measured(name, profiles[name]) and (words := words_among_numbers(profiles[name])):
+        if not is_measured[name] and (words := words_among_numbers(profiles[name])):
             yield (
                 f"Column {name!r} is taken as categories, because it holds {listed(words)} among its "
                 "numbers. If that means a blank, make it one; or give the column a kind."
             )
-    if options.all_categorical and (
-        names := [name for name in guessed if _is_measured(name, profiles[name])]
-    ):
+    if options.all_categorical and (names := [name for name in guessed if is_measured[name]]):
         yield (
             f"Column {listed(names)} looks continuous, but k-modes takes each value as a category. "
             "The mixture and k-prototypes treat numbers as numbers."

@@ -10,6 +10,7 @@ from ..._table import Rows, Schema, Table
 from ..loop import Run, converge, converge_on
 from ..method import Method
 from ..saved import Saved
+from ..search import search_rows
 from .chains import MOST_LEVELS
 from .coding import Coding
 from .model import Mixture
@@ -50,9 +51,7 @@ class MixtureMethod(Method):
         if not 1e-25 < table.weight < 1e30:  # shares of rows are held in single precision
             raise InputError(f"The row weights add up to {table.weight:g}. Rescale them to a mean of 1.")
         blank = self.blank(table)
-        rows = table.sample.thin(max(_SEARCH_ROWS, 48 * self.n_clusters), rng)
-        if len(rows) < self.n_clusters:  # a few heavy rows crowded out the rest
-            rows = table.sample
+        rows = search_rows(table.sample, self.n_clusters, rng, _SEARCH_ROWS)
         partitions = Partitions.of(blank, _observations(blank, table, rows), min(self.n_clusters, len(rows)))
         search = Search(partitions, None if self.n_init == "auto" else int(self.n_init), self.max_iter, rng)
         return self._finish(Structure(search, blank).best() if self.chains else search.best(blank), table)
