@@ -194,3 +194,9 @@ def test_files_as_published_need_no_flag_but_k(data_folder, run, name):
     result = run("fit -k 3 --json", str(data_folder / "raw" / name))
     left_out = [column for column, kind in result["columns"].items() if kind == "ignored"]
     assert (result["n_rows"], left_out) == RAW_FILES[name]
+
+
+def test_two_spellings_of_a_class_are_both_scored(survey, run):
+    rows = {"q": ["a"] * 4 + ["b"] * 3, "class": ["1", "1", "1", "1.0", "x", "x", "1"]}
+    pl.DataFrame(rows, {"q": pl.String, "class": pl.Categorical}).write_parquet("t.parquet")
+    assert run("fit t.parquet -k 2 --method kmodes --label class --json")["accuracy"] == pytest.approx(6 / 7)

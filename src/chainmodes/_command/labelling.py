@@ -77,7 +77,8 @@ class Labelling:
         self.sizes += np.bincount(labelled["cluster"], minlength=len(self.sizes))
         self.weights += np.bincount(labelled["cluster"], weights, len(self.sizes))
         if args.label:
-            self._by_class.update(dict(_pair_counts(self._column(values, args.label), clusters)))
+            for pair, count in _pair_counts(self._column(values, args.label), clusters):
+                self._by_class[pair] += count
 
         added = [clusters, pl.Series(f"{args.out_column}_confidence", labelled["confidence"]).round(3)]
         if self._model.names:
