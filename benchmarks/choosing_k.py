@@ -23,7 +23,7 @@ from generated import ASSOCIATIONS, FAMILIES, REPORTED_SEEDS, generate
 from quality import CATEGORICAL, DATA, MIXED, public_table
 
 from chainmodes._methods import METHODS
-from chainmodes._summary.choosing import DEFAULT_KS, Chooser
+from chainmodes._selection.choosing import DEFAULT_KS, Chooser
 from chainmodes._table import ColumnOptions, Table
 
 Lines = Iterator[tuple[object, ...]]

@@ -13,7 +13,7 @@ from chainmodes import load, read_table
 from chainmodes._command import main
 from chainmodes._command.arguments import METHOD_NAMES, TRIAL_NAMES
 from chainmodes._estimators import ESTIMATORS
-from chainmodes._summary.trials import VARIANTS
+from chainmodes._evaluation.trials import VARIANTS
 
 
 @pytest.fixture

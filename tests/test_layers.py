@@ -7,13 +7,24 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
 LAYERS = [
-    {"__version__", "_errors", "_precedent", "_progress", "_spelling", "_text", "_wording"},
+    {
+        "__version__",
+        "_errors",
+        "_phrases",
+        "_precedent",
+        "_saved",
+        "_progress",
+        "_spelling",
+        "_text",
+        "_wording",
+    },
     {"_engines", "_kernels"},
     {"_files", "_table"},
     {"_sources"},
     {"_methods"},
+    {"_selection"},
     {"_model"},
-    {"_summary"},
+    {"_describe", "_evaluation"},
     {"_report"},
     {"_command", "_estimators"},
     {"__main__", "plots"},

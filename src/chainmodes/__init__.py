@@ -2,7 +2,7 @@
 
 Data flows one way, and imports point against it:
 
-    _files -> _table -> _methods -> _model -> _summary -> _report
+    _files -> _table -> _methods -> _selection -> _model -> _describe -> _report
               (on _engines and _kernels)      (behind _estimators and _command)
 
 Names load on first use, so that the command starts without scikit-learn.
@@ -15,9 +15,9 @@ from ._errors import ChainmodesWarning, InputError
 
 if TYPE_CHECKING:
     from ._estimators import ChainKModes, ChainMixture, KModes, KPrototypes, KRepresentatives, load, select_k
+    from ._evaluation.scores import accuracy
+    from ._evaluation.trials import trials
     from ._files import read_table
-    from ._summary.scores import accuracy
-    from ._summary.trials import trials
 
 __version__ = "0.1.0"
 __all__ = [
@@ -35,7 +35,7 @@ __all__ = [
     "trials",
 ]
 
-_HOMES = {"read_table": "._files", "accuracy": "._summary.scores", "trials": "._summary.trials"}
+_HOMES = {"read_table": "._files", "accuracy": "._evaluation.scores", "trials": "._evaluation.trials"}
 
 
 def __getattr__(name: str) -> Any:

@@ -14,15 +14,15 @@ from ._report import require_extra
 
 require_extra()
 
+from ._describe.findings import RowMap, merge_history  # noqa: E402
 from ._report import evidence as _evidence  # noqa: E402
 from ._report import profiles, spaces  # noqa: E402
-from ._summary.findings import RowMap, merge_history  # noqa: E402
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from ._estimators.base import Clusterer
-    from ._summary.selection import Selection
+    from ._selection.selection import Selection
 
 __all__ = ["chain_diagram", "evidence", "heat_map", "importance", "merge_tree", "row_map"]
 

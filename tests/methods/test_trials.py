@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from chainmodes import InputError, accuracy, trials
-from chainmodes._summary.scores import adjusted_rand, confusion
+from chainmodes._evaluation.scores import adjusted_rand, confusion
 
 
 def test_the_thesis_experiment_on_soybean(soybean):

@@ -1,9 +1,9 @@
 """The command line. Nothing heavy is imported here, so that `--help` answers at once."""
 
-from argparse import ArgumentParser, ArgumentTypeError
-from typing import Any
+from argparse import ArgumentParser
 
 from .. import __version__
+from .input_arguments import add_columns, add_input, whole_number
 
 METHOD_NAMES = ("mixture", "chain", "kmodes", "kprototypes", "krepresentatives")
 TRIAL_NAMES = ("classical", "improved", "refined", *(name for name in METHOD_NAMES if name != "kmodes"))
@@ -48,7 +48,7 @@ def build_parser() -> ArgumentParser:
     _add_seed(trials)
 
     for subcommand in (fit, predict, inspect, trials):
-        _add_input(subcommand)
+        add_input(subcommand)
         subcommand.add_argument(
             "--label",
             required=subcommand is trials,
@@ -59,7 +59,7 @@ def build_parser() -> ArgumentParser:
         subcommand.add_argument("--json", action="store_true", help="print one JSON object")
         subcommand.add_argument("--jobs", type=int, metavar="N", help="threads (default: all cores)")
         if subcommand is not predict:
-            _add_columns(subcommand)
+            add_columns(subcommand)
     return parser
 
 
@@ -77,71 +77,13 @@ def _add_output(parser: ArgumentParser, required: bool) -> None:
     parser.add_argument("--out-column", default="cluster", metavar="NAME", help="default: %(default)s")
 
 
-def _add_input(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "file", metavar="FILE", help="a table, a folder or glob of parts, or - for standard input"
-    )
-    group = parser.add_argument_group("reading (worked out from the file by default)")
-    group.add_argument("--sheet", help="a workbook's sheet, by name or by position from 1")
-    group.add_argument("--encoding", help="such as utf-8, cp1252 or cp949")
-    group.add_argument("--delimiter", help="one character, or 'tab'")
-    group.add_argument(
-        "--header", type=_header, metavar="LINE", help="the line of the column names; 0 for none"
-    )
-    group.add_argument(
-        "--na", action="append", default=[], metavar="TEXT", help="another way to write a blank"
-    )
-    group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-
-
-def _add_columns(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("columns (each flag may be repeated)")
-    repeated: dict[str, Any] = {"action": "append", "default": []}
-    group.add_argument("--ignore", metavar="COL", help="keep a column out of the fit", **repeated)
-    group.add_argument(
-        "--kind",
-        type=_pair,
-        metavar="COL=KIND",
-        help="nominal, asymmetric, ordinal, interval or ratio",
-        **repeated,
-    )
-    group.add_argument(
-        "--order",
-        nargs="+",
-        metavar=("COL", "LEVEL"),
-        help="an ordinal column's levels, lowest first",
-        **repeated,
-    )
-    group.add_argument("--column-weight", type=_pair, metavar="COL=W", help="others weigh 1", **repeated)
-    group.add_argument(
-        "--missing", choices=("skip", "level"), default="skip", help="what a blank category is"
-    )
-
-
-def _whole_number(text: str, least: int) -> int:
-    if not text.isdecimal() or int(text) < least:
-        raise ArgumentTypeError(f"{text!r} is not a whole number from {least} up")
-    return int(text)
-
-
 def _count(text: str) -> int:
-    return _whole_number(text, 1)
+    return whole_number(text, 1)
 
 
 def _seed(text: str) -> int:
-    return _whole_number(text, 0)
+    return whole_number(text, 0)
 
 
 def _count_or_auto(text: str) -> int | str:
     return text if text == "auto" else _count(text)
-
-
-def _header(text: str) -> int:
-    return 0 if text.lower() == "none" else _whole_number(text, 0)
-
-
-def _pair(text: str) -> tuple[str, str]:
-    column, _, value = text.rpartition("=")
-    if not column:
-        raise ArgumentTypeError(f"{text!r} lacks the '=' between the column and its value")
-    return column, value

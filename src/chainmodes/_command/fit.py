@@ -8,19 +8,21 @@ from pathlib import Path
 import numpy as np
 
 from .. import _progress
+from .._describe.describing import cluster_names, recounted
+from .._describe.description import Description
+from .._describe.findings import Findings, describe_with_stability, unstable
+from .._describe.naming import renamed
 from .._engines import Threads
 from .._methods import METHODS
 from .._model import Model, fit_model, save_model
 from .._model.aggregates import Aggregates
+from .._model.model import model_of
 from .._model.population import Population
 from .._report import require_extra
+from .._selection.choosing import DEFAULT_KS, Chooser
+from .._selection.selection import Selection
+from .._selection.stability import with_clusters
 from .._sources.streams import FileSource
-from .._summary.choosing import DEFAULT_KS, Chooser
-from .._summary.describing import cluster_names, recounted
-from .._summary.description import Description
-from .._summary.findings import Findings, describe_with_stability, unstable
-from .._summary.naming import renamed
-from .._summary.selection import Selection
 from .._table import Kind, Table
 from .._table.columns import find_column
 from .._wording import quoted
@@ -64,7 +66,8 @@ def _fit(args: Namespace, table: Table) -> tuple[Model, Selection | None]:
         return fit_model(method_type(args.k, **settings), table, rng), None
     chooser = Chooser(method_type(**settings), table, list(DEFAULT_KS), rng)
     # Text shows the choice alone, and the evidence for every other number takes most of the time.
-    return chooser.model, chooser.selection() if args.json or args.report else chooser.choice
+    model = model_of(with_clusters(chooser.method, chooser.choice.best_k), table, chooser.run)
+    return model, chooser.selection() if args.json or args.report else chooser.choice
 
 
 def _explain(

@@ -17,9 +17,9 @@ def read_options(args: Namespace) -> ReadOptions:
 def open_file(args: Namespace) -> FileSource:
     if getattr(args, "scheduler", None):
         import_extra("distributed", "dask", "--scheduler")
-        from .._sources.cluster import ClusterFiles
+        from .._sources.dask import DaskFiles
 
-        return ClusterFiles(args.file, read_options(args), args.scheduler)
+        return DaskFiles(args.file, read_options(args), args.scheduler)
     return FileSource(args.file, read_options(args))
 
 

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from .. import _progress
 from .._engines import Threads
 from .._errors import InputError
+from .._evaluation.scores import adjusted_rand, matched_share
 from .._files import FileTable, check_writable, write_table
 from .._methods import Centres
 from .._model import Model
 from .._model.labelling import Measurer, confidence_of
 from .._sources.streams import FileSource
-from .._summary.scores import adjusted_rand, matched_share
 from .._table import Rows
 from .._table.columns import find_column
 from .._table.levels import key_of, plain

@@ -4,7 +4,7 @@ from argparse import Namespace
 from functools import partial
 
 from .._engines import Threads
-from .._summary.trials import run_trials, variant
+from .._evaluation.trials import run_trials, variant
 from .._table.columns import find_column
 from .console import as_json, say
 from .inputs import column_options, column_weights, open_file

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .._describe.describing import N_TRAITS, cluster_names, describe, recounted
+from .._describe.description import Description
+from .._describe.findings import Findings
+from .._describe.naming import renamed
 from .._engines import Threads
 from .._errors import InputError
 from .._methods.method import check_count
 from .._model import Model
 from .._model.population import Population
 from .._report import require_extra
+from .._selection.stability import N_RESAMPLES, cluster_stability
 from .._sources import source_of
-from .._summary.describing import N_TRAITS, cluster_names, describe, recounted
-from .._summary.description import Description
-from .._summary.findings import Findings
-from .._summary.naming import renamed
-from .._summary.stability import N_RESAMPLES, cluster_stability
 from .._table import Name
 
 
@@ -100,7 +100,11 @@ class Explaining:
         check_count("n_resamples", n_resamples)
         with self._population(X, (), sample_weight) as population:
             return cluster_stability(
-                self._model, population, np.random.default_rng(random_state), n_resamples
+                self._model.method,
+                self._model.centres,
+                population.table(),
+                np.random.default_rng(random_state),
+                n_resamples,
             )
 
     def report(

@@ -7,9 +7,11 @@ from typing import Any
 from sklearn.base import clone
 
 from .._errors import InputError, warn
+from .._model.model import model_of
+from .._selection.choosing import DEFAULT_KS, Chooser, candidates_of
+from .._selection.selection import Selection
+from .._selection.stability import with_clusters
 from .._sources import source_of
-from .._summary.choosing import DEFAULT_KS, Chooser, candidates_of
-from .._summary.selection import Selection
 from .._wording import listed
 from .base import Clusterer, generator
 from .registry import ESTIMATORS
@@ -58,7 +60,8 @@ def select_k(
     options = estimator._column_options(sample_weight)
     with estimator._working() as threads, source.table(options, threads) as table:
         chooser = Chooser(estimator._method(), table, ks, generator(estimator.random_state))
-        model, selection = chooser.model, chooser.selection()
+        model = model_of(with_clusters(chooser.method, chooser.choice.best_k), table, chooser.run)
+        selection = chooser.selection()
         estimator.set_params(n_clusters=selection.best_k)
         estimator._adopt(replace(model, parameters=estimator._shared_parameters()))
         estimator.labels_ = estimator.predict(source) if source.is_lazy else model.label(table)

@@ -1,6 +1,6 @@
 """Files in and out: tables as people save them, and writes that leave nothing half done.
 
-Reading has two stages. One module per format (`delimited`, `workbook`, `parquet`, `labelled`)
+Reading has two stages. One module per format (`delimited`, `workbook`, `parquet`, `statistical`)
 turns a file into batches of cells, and `cleaning` turns cells into values by each column's `rules`.
 `reading` joins the stages.
 """

@@ -14,9 +14,9 @@ from .._errors import InputError
 from .._wording import first_line
 from .batches import RawBatch
 from .delimited import read_delimited
-from .labelled import read_arff, read_spss, read_stata
 from .options import ReadOptions
 from .parquet import read_parquet
+from .statistical import read_arff, read_spss, read_stata
 from .text import open_bytes
 from .workbook import read_workbook
 

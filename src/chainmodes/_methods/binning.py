@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.cells import bin_numbers
+from .._saved import Saved
 from .._table import Rows, Schema
-from .saved import Saved
 
 N_BINS = 5
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.cells import lowest_scores
+from .._saved import Saved
 from .._table import Rows, Schema
 from .binning import Binning
 from .cells import Cells, from_lanes, in_lanes
 from .centres import Centres, Labels, Statistics, count_rows, means_of
-from .saved import Saved
 
 
 @dataclass(frozen=True, eq=False)

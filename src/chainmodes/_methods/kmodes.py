@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError
+from .._saved import Saved
 from .._table import Schema, Table
 from .influence import MIN_SHARE, influential, threshold
 from .partitioning import Partitioning
 from .prototypes import Prototypes, Ranks, Space
-from .saved import Saved
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._errors import InputError
+from .._saved import Saved
 from .._table import Schema, Table
 from .centres import Centres
 from .loop import Run
-from .saved import Saved
 
 MAX_CLUSTERS = 10_000
 

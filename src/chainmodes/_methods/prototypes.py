@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from .._kernels.encoding import recode
 from .._kernels.matching import PRESENT, Metric, match_rows
+from .._saved import Saved
 from .._table import Kind, Rows, Schema
 from .cells import Cells
 from .centres import Centres, Labels, Statistics, count_rows, means_of
-from .saved import Saved
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .._saved import Saved
 from .._table import Schema, Table
 from .binning import Binning
 from .cells import Cells
 from .frequencies import Frequencies, no_counts, saved_counts
 from .partitioning import Partitioning
-from .saved import Saved
 
 
 class Representatives(Frequencies):

@@ -12,7 +12,7 @@ from .._methods import Centres
 from .._methods.cells import Cells, Chain
 from .._methods.chain import ChainCentres
 from .._methods.mixture import Mixture
-from .._methods.saved import Saved
+from .._saved import Saved
 from .._table import Rows, Schema, settle
 from .grouping import Grouping
 from .labelling import confidence_of, labels_of

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._methods.binning import Binning
-from .._methods.saved import Saved
+from .._saved import Saved
 from .._table import Column, Rows, Schema
 
 _MOST_LEVELS = 254  # with a blank and a group for all others, a code fits a byte

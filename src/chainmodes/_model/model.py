@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._methods import Centres, Method
+from .._methods import Centres, Method, Run
 from .._methods.loop import largest_first
 from .._table import Rows, Schema, Table, write_frame
 from .aggregates import Aggregates
@@ -76,14 +76,17 @@ class Model:
 
 
 def fit_model(method: Method, table: Table, rng: np.random.Generator, **parameters: Any) -> Model:
-    run = method.fit(table, rng)
+    return model_of(method, table, method.fit(table, rng), **parameters)
+
+
+def model_of(method: Method, table: Table, run: Run, **parameters: Any) -> Model:
     centres, sizes, cost = largest_first(run, table)
     return Model(
         method,
         table.schema,
         centres,
-        sizes,
-        cost,
+        sizes * table.unit_weight,
+        cost * table.unit_weight,
         run.n_iter,
         (),
         parameters,

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import fields
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,13 +10,12 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from .._errors import MAX_COLUMNS, MAX_LEVELS, InputError
+from .._errors import InputError
 from .._methods import METHODS
 from .._methods.method import MAX_CLUSTERS
-from .._methods.saved import Saved
-from .._precedent import Notation, Precedent
-from .._table import Column, Kind, Schema
-from .._table.levels import key_of, plain
+from .._saved import Saved
+from .._table.levels import plain
+from .._table.storage import read_name, read_schema, schema_document
 from .aggregates import Aggregates
 from .model import Model
 
@@ -33,9 +32,7 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "method": model.method.name,
         "settings": {name: _setting(value) for name, value in model.method.settings.items()},
         "parameters": {name: _setting(value) for name, value in model.parameters.items()},
-        "library": model.schema.library,
-        "columns": [_column_document(column) for column in model.schema.columns],
-        "reading": asdict(model.schema.precedent),
+        **schema_document(model.schema),
         "sizes": model.sizes,
         "names": model.names,
         "cost": model.cost,
@@ -62,15 +59,6 @@ def _setting(value: Any) -> Any:
     return plain(value)
 
 
-def _column_document(column: Column) -> dict[str, Any]:
-    document: dict[str, Any] = {"name": column.name, "kind": column.kind}
-    if column.kind.is_categorical:
-        return document | {"levels": column.levels}
-    if column.kind.is_numeric:
-        return document | {"origin": column.origin, "unit": column.unit, "floor": column.floor}
-    return document | {"reason": column.reason}
-
-
 def load_model(path: str | PathLike[str]) -> Model:
     try:
         document = json.loads(Path(path).read_bytes())
@@ -94,7 +82,7 @@ def _read_model(saved: Saved) -> Model:
     saved["version"].number(1, VERSION)
     saved["method"].require(saved["method"].of_type(str) in METHODS, "is not a known method")
     method_type = METHODS[saved["method"].value]
-    schema = _read_schema(saved)
+    schema = read_schema(saved)
     sizes = saved["sizes"].array(np.float64, (None,), 1e-300)
     saved["sizes"].require(1 <= len(sizes) <= MAX_CLUSTERS, "does not list the clusters")
     names = tuple(name.of_type(str) for name in saved["names"].entries())
@@ -120,54 +108,4 @@ def _read_setting(saved: Saved) -> Any:
     if not isinstance(saved.value, Mapping):
         return saved.value
     pairs = (pair.entries(2) for pair in saved["pairs"].entries())
-    return {_read_name(key): value.value for key, value in pairs}
-
-
-def _read_name(saved: Saved) -> str | int:
-    saved.require(isinstance(saved.value, str | int), "is not a column name")
-    return saved.value
-
-
-def _read_schema(saved: Saved) -> Schema:
-    columns = tuple(_read_column(column) for column in saved["columns"].entries())
-    schema = Schema(columns, saved["library"].of_type(str), _read_precedent(saved["reading"]))
-    saved["columns"].require(schema.used and len(columns) <= MAX_COLUMNS, "has too few or too many entries")
-    saved["columns"].require(len({column.name for column in columns}) == len(columns), "repeats a name")
-    return schema
-
-
-def _read_precedent(saved: Saved) -> Precedent:
-    def texts(entries: Saved) -> tuple[str, ...]:
-        return tuple(entry.of_type(str) for entry in entries.entries())
-
-    notations = {}
-    for name in saved["notations"].of_type(dict):
-        decimal, unit, padded = saved["notations"][name].entries(3)
-        decimal.require(decimal.value in (".", ","), "is not a decimal mark")
-        notations[name] = Notation(decimal.value, unit.of_type(str), padded.of_type(bool))
-    saved["decimal"].require(saved["decimal"].value in (None, ".", ","), "is not a decimal mark")
-    subheaders = tuple(map(texts, saved["subheaders"].entries()))
-    return Precedent(texts(saved["na"]), saved["decimal"].value, notations, subheaders)
-
-
-def _read_column(saved: Saved) -> Column:
-    name = _read_name(saved["name"])
-    saved["kind"].require(saved["kind"].of_type(str) in tuple(Kind), "is not a known kind")
-    kind = Kind(saved["kind"].value)
-    if kind is Kind.IGNORED:
-        return Column(name, kind, reason=saved["reason"].of_type(str))
-    if kind.is_numeric:
-        origin, unit, floor = (
-            saved["origin"].number(),
-            saved["unit"].number(1e-320),
-            saved["floor"].number(1e-320),
-        )
-        return Column(name, kind, origin=origin, unit=unit, floor=floor)
-    levels = tuple(saved["levels"].of_type(list))
-    are_plain = all(not isinstance(level, list | dict) and plain(level) == level for level in levels)
-    saved["levels"].require(
-        are_plain and len(set(map(key_of, levels))) == len(levels), "are not distinct values"
-    )
-    most = 2 if kind is Kind.ASYMMETRIC else MAX_LEVELS + 1
-    saved["levels"].require(set(levels) - {None} and len(levels) <= most, "are too few or too many")
-    return Column(name, kind, levels)
+    return {read_name(key): value.value for key, value in pairs}

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from .._summary.phrases import width
+from .._phrases import width
 
 NARROW = 330  # fits a phone without scaling
 FONT_SIZE = 12

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from .._summary.selection import Selection
+from .._selection.selection import Selection
 from .canvas import MUTED, NARROW, Plot, canvas, colour, panel, with_scales, write
 
 MEASURES = {"criterion": "Gain over no clusters", "silhouette": "Silhouette", "stability": "Stability"}

@@ -9,9 +9,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from .. import __version__, _progress
+from .. import _phrases as phrases
+from .._describe.findings import Findings, merge_history
 from .._files import atomic_path
-from .._summary import phrases
-from .._summary.findings import Findings, merge_history
 from . import canvas, evidence, profiles, spaces
 
 # These keep the file small whatever the table and the model.

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Arc
 
-from .._summary.clusters import Cluster
-from .._summary.description import Description
-from .._summary.phrases import column_title, percent, shortened, width
-from .._summary.traits import Condition
+from .._describe.clusters import Cluster
+from .._describe.description import Description
+from .._describe.traits import Condition
+from .._phrases import column_title, percent, shortened, width
 from .canvas import INK, MUTED, NARROW, Plot, badge, canvas, colour, letters, panel, text_width, write
 
 MOST_CLUSTERS = 16

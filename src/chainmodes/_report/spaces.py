@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from .._describe.findings import RowMap
 from .._methods.chain.history import History
-from .._summary.findings import RowMap
 from .canvas import FAINT, MUTED, NARROW, Plot, badge, canvas, colour, marker, panel, write
 
 _MOST_BADGES = 30

@@ -27,7 +27,7 @@ def source_of(data: Any, fitted: Schema | None = None) -> Source:
 
         return LazySource(data)
     if _is_instance(data, "dask.dataframe", "DataFrame"):
-        from .cluster import DaskSource
+        from .dask import DaskSource
 
         return DaskSource(data)
     return FrameSource(data)

@@ -47,6 +47,12 @@ class Column:
     """A ratio column takes the logarithm of max(x, floor) first, so that zero has one."""
     reason: str = ""
     """Why an ignored column is left out."""
+    label: str = ""
+    """The text of the question, where the file gives one beside the name."""
+    question: str = ""
+    """The question that this column is one choice or item of, if any."""
+    is_date: bool = False
+    """Whether its numbers are milliseconds since 1970, which print as dates."""
 
     @cached_property
     def _codes(self) -> dict[Key | None, int]:

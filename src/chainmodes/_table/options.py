@@ -26,6 +26,8 @@ class ColumnOptions:
     all_categorical: bool = False
     weights: Any = None
     """A weight for each row, or the name of the column that holds them."""
+    is_survey: bool = False
+    """Whether they are survey weights even if whole. Otherwise whole weights are counts of rows."""
     merge_spellings: bool = False
     """Whether `Yes` and `YES` are one level. A reader sees to that, unless each part had its own."""
 

@@ -131,6 +131,8 @@ class Profiles:
     n_weighted_rows: int
     weight: float
     library: str
+    squared_weight: float
+    has_whole_weights: bool
 
     @classmethod
     def of(cls, raw: RawTable, kinds: Mapping[Name, Kind], all_categorical: bool) -> "Profiles":
@@ -140,7 +142,9 @@ class Profiles:
             needs_levels = all_categorical or (name in kinds and kinds[name].is_categorical)
             columns[name] = _profile(column, kept.weights, MAX_LEVELS if needs_levels else _MOST_NUMBERS_KEPT)
         weight = kept.n_rows if kept.weights is None else kept.weights.sum()
-        return cls(columns, raw.n_rows, kept.n_rows, float(weight), raw.library)
+        squares = kept.n_rows if kept.weights is None else np.square(kept.weights).sum()
+        are_whole = kept.weights is None or np.array_equal(kept.weights, np.rint(kept.weights))
+        return cls(columns, raw.n_rows, kept.n_rows, float(weight), raw.library, float(squares), are_whole)
 
     def __add__(self, other: "Profiles") -> "Profiles":
         if odd := self.columns.keys() ^ other.columns.keys():
@@ -151,6 +155,8 @@ class Profiles:
             self.n_weighted_rows + other.n_weighted_rows,
             self.weight + other.weight,
             self.library,
+            self.squared_weight + other.squared_weight,
+            self.has_whole_weights and other.has_whole_weights,
         )
 
 

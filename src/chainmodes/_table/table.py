@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _progress
-from .._engines import MemoryParts, Parts
+from .._engines import MemoryParts, Parts, Threads
 from .._wording import listed
 from .columns import Kind, Name
 from .guessing import holds_codes, looks_continuous, words_among_numbers
@@ -29,7 +29,7 @@ class Table:
     """Every row, in input order."""
     n_rows: int
     weight: float
-    """The total weight of the rows."""
+    """The total weight of the rows, in observations: their count, or a survey's effective size."""
     sample: Rows
     """Distinct, weighted rows in a canonical order. All searching is done on these."""
     is_small: bool
@@ -38,6 +38,10 @@ class Table:
     """For each categorical column, the weight of all rows at each code; code 0 is blank."""
     notices: tuple[str, ...] = ()
     """What the user should know about how the columns were taken."""
+    unit_weight: float = 1.0
+    """The given weight of one observation. `parts` and `sample` hold weights divided by it."""
+    is_survey: bool = False
+    """Whether the rows have survey weights, rather than counts or none."""
 
     @classmethod
     def from_frame(cls, frame: Any, options: ColumnOptions | None = None) -> Self:
@@ -50,27 +54,37 @@ class Table:
         _progress.report("Encoding the columns")
         profiles = raw.total(partial(_profile, options=options))
         schema = infer_schema(profiles, options)
-        parts = raw.convert(schema.encode)
-        sample, is_small = draw_sample(parts, profiles.n_weighted_rows)
+        # Survey weights are scaled to add up to their effective size (Kish, 1965), and then read as counts.
+        is_survey = options.is_survey or not profiles.has_whole_weights
+        unit = profiles.squared_weight / profiles.weight if is_survey else 1.0
+        weight = float(settle(np.array(profiles.weight / unit)))
+        parts = raw.convert(partial(_encode, schema, unit))
+        sample, is_small = draw_sample(parts, profiles.n_weighted_rows if is_survey else round(weight))
         level_weights = []
         for column in schema.categorical:
             profile = profiles.columns[column.name]
             codes = [column.code_of(level) for level in profile.spellings.values()]
             weights = list((profile.weights or {}).values())
-            level_weights.append(np.bincount(codes, weights, len(column.levels) + 1))
-        weight = float(settle(np.array(profiles.weight)))
+            level_weights.append(np.bincount(codes, weights, len(column.levels) + 1) / unit)
         notices = tuple(_notices(schema, profiles.columns, options))
-        return cls(schema, parts, profiles.n_rows, weight, sample, is_small, level_weights, notices)
+        return cls(
+            schema, parts, profiles.n_rows, weight, sample, is_small, level_weights, notices, unit, is_survey
+        )
 
     @property
     def distinct(self) -> Parts[Rows]:
         """Parts with the same statistics as all rows: the sample where it holds them all."""
         return MemoryParts([self.sample]) if self.is_small else self.parts
 
-    @property
-    def unit_weight(self) -> float:
-        """The weight of one observation: 1, unless the weights are shares rather than counts."""
-        return min(1.0, self.weight / len(self.sample))
+    def observations(self, most: int, rng: np.random.Generator | None = None) -> Rows:
+        """At most `most` rows whose weights say how much evidence they are.
+
+        A table that has no more is given whole. A drawn row is one observation, however many it stands for.
+        """
+        rows = self.sample.thin(most, rng)
+        if self.is_small and rows is self.sample:
+            return rows
+        return replace(rows, given_weights=rows.weights / max(1.0, float(np.median(rows.weights))))
 
     def of_rows(self, rows: Rows) -> Self:
         """A small table of other rows under the same schema: a resample, say, or shuffled columns."""
@@ -84,6 +98,12 @@ class Table:
             is_small=True,
             level_weights=[np.bincount(codes, rows.weights, n + 1) for codes, n in pairs],
         )
+
+
+def _encode(schema: Schema, unit: float, raw: RawTable, threads: Threads) -> list[Rows]:
+    if raw.weights is not None and unit != 1:
+        raw = replace(raw, weights=settle(raw.weights / unit))
+    return schema.encode(raw, threads)
 
 
 def _profile(raw: RawTable, options: ColumnOptions) -> Profiles:

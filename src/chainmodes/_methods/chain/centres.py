@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._saved import Saved
 from ..._table import Rows, Schema
 from ..binning import Binning
 from ..cells import Cells, Chain
 from ..frequencies import Frequencies, no_counts, saved_counts
-from ..saved import Saved
 from .choice import Folding, check_size
 from .history import History
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..saved import Saved
+from ..._saved import Saved
 
 
 class Merge(NamedTuple):

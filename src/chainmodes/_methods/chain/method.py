@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ... import _progress
+from ..._saved import Saved
 from ..._table import Rows, Schema, Table
 from ..binning import Binning
 from ..cells import Chain
@@ -16,7 +17,6 @@ from ..loop import Run, converge, converge_on
 from ..method import Method, check_count
 from ..prototypes import Prototypes, Space
 from ..representatives import KRepresentativesMethod
-from ..saved import Saved
 from ..search import search_rows
 from ..starts import Rng
 from .centres import ChainCentres
@@ -81,7 +81,7 @@ class ChainMethod(Method):
         """Go back from the descent's rows to the table's own, and reassign them until none moves."""
         if descent.rows is not table.sample:
             statistics = centres.count(table.sample, centres.assign(table.sample)[0], len(centres))
-            centres = replace(centres, smoothing=centres.smoothing * table.unit_weight).update(statistics)
+            centres = centres.update(statistics)
         if not table.is_small:
             centres = converge(centres, table.sample, self.max_iter, centres.tolerance).centres
         is_plain = table.is_small or self.n_init != "auto"

@@ -6,10 +6,10 @@ from numbers import Real
 import numpy as np
 
 from ..._errors import InputError
+from ..._saved import Saved
 from ..._table import Rows, Schema, Table
 from ..loop import Run, converge, converge_on
 from ..method import Method
-from ..saved import Saved
 from ..search import search_rows
 from .chains import MOST_LEVELS
 from .coding import Coding
@@ -65,7 +65,6 @@ class MixtureMethod(Method):
         polished = converge(mixture, sample, self.max_iter, tolerance / 4)
         if polished.statistics.sizes.all():  # else the last digits would have cost a cluster
             mixture = polished.centres
-        mixture = mixture.in_units(table.unit_weight)
         if not table.is_small:
             return converge_on(table, mixture, min(self.max_iter, _MOST_PASSES), tolerance)
         statistics = mixture.summarise(table.sample)
@@ -92,4 +91,4 @@ class MixtureMethod(Method):
 def _observations(mixture: Mixture, table: Table, rows: Rows) -> Rows:
     """Binned rows whose weights count observations. A drawn row is one, however many rows it stands for."""
     is_whole = table.is_small and len(rows) == len(table.sample)
-    return mixture.binning.binned(rows, table.unit_weight if is_whole else float(np.median(rows.weights)))
+    return mixture.binning.binned(rows, 1.0 if is_whole else float(np.median(rows.weights)))

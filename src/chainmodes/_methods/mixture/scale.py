@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._saved import Saved
 from ..binning import N_BINS
-from ..saved import Saved
 
 _N_STEPS = 56
 _FEWEST_ON_CURVE = 4  # a curve has two parameters, which saves nothing on fewer bins

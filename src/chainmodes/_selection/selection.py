@@ -5,8 +5,7 @@ from enum import StrEnum
 from html import escape
 from typing import Any, NamedTuple
 
-from .layout import aligned
-from .phrases import joined
+from .._phrases import aligned, joined
 
 
 class Verdict(StrEnum):

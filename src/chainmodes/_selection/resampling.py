@@ -9,18 +9,10 @@ MOST_ROWS = 3000
 
 
 def observations(table: Table, most: int = MOST_ROWS) -> Table:
-    """Up to `most` rows of weight 1 that stand for a table.
-
-    Whole weights are counts. Others are survey weights, which make the evidence weaker and not stronger,
-    so the table then counts for its effective size (Kish, 1965).
-    """
+    """Up to `most` rows of weight 1 that stand for a table."""
     sample = table.sample
     weights, total = sample.weights, sample.weights.sum()
-    if np.allclose(weights, np.rint(weights), rtol=1e-9, atol=0):
-        n_seen = total
-    else:
-        n_seen = table.n_rows * total**2 / (len(sample) * (weights**2).sum())
-    size = int(np.clip(round(n_seen), 1, most))
+    size = int(np.clip(round(total), 1, most))
     drawn = np.searchsorted(np.cumsum(weights)[:-1], (np.arange(size) + 0.5) * total / size)
     return table.of_rows(sample.take(drawn, np.ones(size)))
 

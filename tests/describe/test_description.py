@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from chainmodes._summary import phrases
 from planted import mixed, planted
 
 from chainmodes import ChainMixture, InputError, KModes, KPrototypes, load
-from chainmodes._summary import phrases
-from chainmodes._summary.traits import Range
+from chainmodes._describe.traits import Range
 
 DRINKS = {
     "drink": ["coffee"] * 6 + ["beer"] * 4,

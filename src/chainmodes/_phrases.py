@@ -1,9 +1,10 @@
 """Values and names as short text."""
 
 import math
+from collections.abc import Sequence
 from unicodedata import combining, east_asian_width
 
-from .._text import printable
+from ._text import printable
 
 
 def one_line(text: object) -> str:
@@ -59,3 +60,14 @@ def percent(share: float) -> str:
 
 def joined(words: list[str], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def aligned(lines: Sequence[Sequence[str]]) -> list[str]:
+    """Lines of cells in columns: the first to the left, and the others to the right."""
+    widths = [max(map(width, cells)) for cells in zip(*lines, strict=True)]
+
+    def padded(cell: str, j: int) -> str:
+        padding = " " * (widths[j] - width(cell))
+        return padding + cell if j else cell + padding
+
+    return ["  ".join(padded(cell, j) for j, cell in enumerate(cells)) for cells in lines]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from html import escape
 
+from .._phrases import aligned, column_title, count, number, one_line, percent
 from .clusters import Cluster, Clusters
-from .phrases import column_title, count, number, one_line, percent, width
 from .traits import Trait
 
 _N_MEDIANS = 4
@@ -35,17 +35,6 @@ def as_html(description: Clusters) -> str:
     # The classes keep MathJax from reading the dollars in a user's text as formulas.
     table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     return f'<div class="tex2jax_ignore mathjax_ignore">{table}{closing}</div>'
-
-
-def aligned(lines: Sequence[Sequence[str]]) -> list[str]:
-    """Lines of cells in columns: the first to the left, and the others to the right."""
-    widths = [max(map(width, cells)) for cells in zip(*lines, strict=True)]
-
-    def padded(cell: str, j: int) -> str:
-        padding = " " * (widths[j] - width(cell))
-        return padding + cell if j else cell + padding
-
-    return ["  ".join(padded(cell, j) for j, cell in enumerate(cells)) for cells in lines]
 
 
 def _cluster_lines(cluster: Cluster, description: Clusters) -> Iterator[str]:

@@ -12,15 +12,15 @@ from .._methods.chain import ChainCentres
 from .._methods.chain.history import History
 from .._model import Model
 from .._model.population import Population
+from .._phrases import column_title, count, joined, one_line
+from .._selection.choosing import DEFAULT_KS, Chooser
+from .._selection.geometry import points, projection, silhouette
+from .._selection.resampling import observations
+from .._selection.selection import Selection
+from .._selection.stability import cluster_stability
 from .._table import Column
-from .choosing import DEFAULT_KS, Chooser
 from .describing import describe
 from .description import Description
-from .geometry import points, projection, silhouette
-from .phrases import column_title, count, joined, one_line
-from .resampling import observations
-from .selection import Selection
-from .stability import cluster_stability
 
 _MAP_ROWS = 1500
 _MOST_WEIGHED = 30  # clusters; more were asked for as a code book rather than as segments
@@ -132,7 +132,11 @@ def _contents(column: Column) -> str:
 
 def describe_with_stability(model: Model, population: Population, rng: Generator) -> Description:
     is_weighed = 1 < len(model.centres) <= _MOST_WEIGHED
-    return describe(model, population, cluster_stability(model, population, rng) if is_weighed else None)
+    return describe(
+        model,
+        population,
+        cluster_stability(model.method, model.centres, population.table(), rng) if is_weighed else None,
+    )
 
 
 def unstable(description: Description) -> Iterator[str]:
@@ -148,7 +152,7 @@ def _weigh_given_number(model: Model, population: Population, rng: Generator) ->
     if k > _MOST_WEIGHED:
         return None
     ks = list(range(1, max(DEFAULT_KS[-1], k) + 1))
-    return Chooser(model.method, population.table(), ks, rng, {k: model}).selection()
+    return Chooser(model.method, population.table(), ks, rng, {k: model.centres}).selection()
 
 
 def merge_history(model: Model) -> History | None:

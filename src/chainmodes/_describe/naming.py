@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError
+from .._phrases import shortened, width
 from .._table import Schema
 from .._wording import listed
-from .phrases import shortened, width
 from .traits import Condition, Range, Trait
 
 SharesOf = Callable[[Condition], tuple[float, ...]]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import InputError
+from ._errors import InputError
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from .._methods.cells import Chain
 from .._model.aggregates import Aggregates
+from .._phrases import bound, column_title, shortened
 from .._table import Name
-from .phrases import bound, column_title, shortened
 
 _LEAST_EXCESS = 0.05
 _LEAST_EVIDENCE = 3.0  # nats, about p = 0.01 for one test

@@ -40,7 +40,7 @@ class DaskSource(Source):
         return self._frame.map_partitions(apply, meta=apply(self._frame._meta))
 
 
-class ClusterFiles(FileSource):
+class DaskFiles(FileSource):
     """Files that the workers of a running cluster read, each its own parts. Labelling stays here."""
 
     def __init__(self, source: str, options: ReadOptions, scheduler: str) -> None:

@@ -15,9 +15,9 @@ from numpy.random import Generator
 from .. import _progress
 from .._errors import InputError
 from .._methods import Centres, Method
+from .._methods.loop import Run
 from .._methods.method import check_count
 from .._methods.mixture import Mixture, MixtureMethod
-from .._model import Model, fit_model
 from .._table import Table
 from .criterion import Criterion
 from .geometry import points, silhouette
@@ -52,8 +52,9 @@ class Chooser:
     ks: list[int]
     seed: Generator
     """Every fit starts from a copy, so that the chosen model is the one that its number would have given."""
-    models: dict[int, Model] = field(default_factory=dict)
-    """The thorough fits made so far, or known beforehand."""
+    known: dict[int, Centres] = field(default_factory=dict)
+    """Fits made beforehand, by their number of clusters."""
+    _runs: dict[int, Run] = field(default_factory=dict)
 
     @cached_property
     def choice(self) -> Selection:
@@ -61,11 +62,12 @@ class Chooser:
         return self._decide(self._criterion)
 
     @cached_property
-    def model(self) -> Model:
+    def run(self) -> Run:
+        """The fit of the chosen number on the whole table."""
         k = self.choice.best_k
         if self.table.is_small:
             return self._fit_sample(k)
-        return fit_model(with_clusters(self.method, k), self.table, deepcopy(self.seed))
+        return with_clusters(self.method, k).fit(self.table, deepcopy(self.seed))
 
     def selection(self) -> Selection:
         choice, criterion = self.choice, self._criterion
@@ -139,13 +141,13 @@ class Chooser:
         rng = self._rng(1)
         return Criterion(self._blank, shuffled(self._rows, rng), rng)
 
-    def _fit_sample(self, k: int) -> Model:
-        if k not in self.models:
+    def _fit_sample(self, k: int) -> Run:
+        if k not in self._runs:
             table = self.table if self.table.is_small else self._rows
             _progress.report(None)
             with _progress.listening(None):
-                self.models[k] = fit_model(with_clusters(self.method, k), table, deepcopy(self.seed))
-        return self.models[k]
+                self._runs[k] = with_clusters(self.method, k).fit(table, deepcopy(self.seed))
+        return self._runs[k]
 
     # The evidence
 
@@ -155,8 +157,10 @@ class Chooser:
             return None, None
         rng = self._rng(k)
         with _progress.listening(None):
-            if k in self.models:
-                centres = self.models[k].centres
+            if k in self.known:
+                centres = self.known[k]
+            elif k in self._runs:
+                centres = self._runs[k].centres
             elif isinstance(self.method, MixtureMethod):
                 centres = self._criterion.ladder.rungs[k].centres
             else:

@@ -12,8 +12,6 @@ from .._methods import Centres, Method
 from .._methods.centres import Labels
 from .._methods.loop import converge
 from .._methods.mixture import Mixture
-from .._model import Model
-from .._model.population import Population
 from .._table import Table
 from .ladder import Ladder
 from .resampling import observations, resampled
@@ -23,10 +21,10 @@ _MOST_STEPS = 30
 
 
 def cluster_stability(
-    model: Model, population: Population, rng: Generator, n_resamples: int = N_RESAMPLES
+    method: Method, centres: Centres, table: Table, rng: Generator, n_resamples: int = N_RESAMPLES
 ) -> NDArray[np.float64]:
     _progress.report("Resampling the rows")
-    return stability(model.method, model.centres, observations(population.table()), rng, n_resamples)
+    return stability(method, centres, observations(table), rng, n_resamples)
 
 
 def stability(

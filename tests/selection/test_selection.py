@@ -13,9 +13,9 @@ from sklearn.metrics import silhouette_score
 from chainmodes import ChainMixture, InputError, KModes, KPrototypes, select_k
 from chainmodes._command import main
 from chainmodes._methods import METHODS
-from chainmodes._summary.choosing import Chooser
-from chainmodes._summary.geometry import points, silhouette
-from chainmodes._summary.resampling import observations
+from chainmodes._selection.choosing import Chooser
+from chainmodes._selection.geometry import points, silhouette
+from chainmodes._selection.resampling import observations
 from chainmodes._table import ColumnOptions, Table
 
 CUSTOMERS = Path(__file__).parents[2] / "examples" / "customers.csv"

@@ -1,0 +1,1 @@
+"""What a fit means, as data: each cluster's traits, name and size."""
