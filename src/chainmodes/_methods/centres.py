@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +56,16 @@ class Statistics:
         return emptied
 
 
+class Remark(NamedTuple):
+    """A dependence among columns that all clusters share, and that the fit therefore set aside."""
+
+    kind: Literal["redundant", "correlated", "lean", "spread"]
+    """The columns repeat each other; move together; or are ratings on which people differ in how high they
+    rate everything, or in how much of the scale they use."""
+    columns: tuple[int, ...]
+    """Positions among the schema's `used` columns."""
+
+
 class Centres(ABC):
     """The immutable state of a fit.
 
@@ -101,6 +111,17 @@ class Centres(ABC):
     @abstractmethod
     def state(self) -> dict[str, Any]:
         """What `Method.restore` needs to rebuild these centres: arrays and plain values."""
+
+    def column_costs(self, rows: Rows) -> NDArray[np.float32]:
+        """Each used column's part of `distances`, shape (n_rows, n_used, n_clusters)."""
+        raise NotImplementedError
+
+    def linked_columns(self) -> list[tuple[int, int]]:
+        """The pairs of used columns that the clusters' own chains tie."""
+        return []
+
+    def remarks(self) -> list[Remark]:
+        return []
 
     def summarise(self, rows: Rows) -> Statistics:
         """Assign the rows and count them: one pass's work on one chunk."""

@@ -193,6 +193,9 @@ class Mixture(Frequencies):
         used = (c for c in ranked if children[c] != kernels.UNUSED)
         return [Link(columns[c][1 - children[c]], columns[c][children[c]], c) for c in used]
 
+    def linked_columns(self) -> list[tuple[int, int]]:
+        return [(link.parent, link.child) for c in range(len(self)) for link in self.forest(c)]
+
     def of_link(self, values: NDArray, cluster: int, link: Link) -> NDArray:
         """A chain's part of `counts` or `factors`, with the parent's codes down and the child's across."""
         table = self.cells.of_chain(values[cluster], self.binning.n_lone + link.chain)
