@@ -6,15 +6,17 @@ turns a file into batches of cells, and `cleaning` turns cells into values by ea
 """
 
 from .atomic import atomic_path
-from .batches import FileTable
+from .batches import FileTable, RawBatch, Variable
 from .options import ReadOptions
 from .parts import find_parts
 from .reading import part_readers, read_batches, read_file, read_table
-from .writing import check_writable, write_table
+from .writing import check_writable, write_beside, write_table
 
 __all__ = [
     "FileTable",
+    "RawBatch",
     "ReadOptions",
+    "Variable",
     "atomic_path",
     "check_writable",
     "find_parts",
@@ -22,5 +24,6 @@ __all__ = [
     "read_batches",
     "read_file",
     "read_table",
+    "write_beside",
     "write_table",
 ]

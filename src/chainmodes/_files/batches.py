@@ -1,8 +1,9 @@
 """Rows on their way from a file: as a format's reader yields them, and once cleaned."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Literal, TypeVar
 
 import polars as pl
 
@@ -30,18 +31,46 @@ class FileTable:
 
 
 @dataclass(frozen=True)
+class Variable:
+    """What a file itself says about one of its columns."""
+
+    question: str = ""
+    """A variable label, or the text in a second header row."""
+    group: str = ""
+    choice: str = ""
+    """Where one header cell spans several columns: its text, and the text below it in this column."""
+    measure: Literal["nominal", "ordinal", "scale"] | None = None
+    labels: Mapping[int | float | str, str] = field(default_factory=dict)
+    """The text that stands in the cells for each code, in the order of the codes."""
+    missing: tuple[int | float | str, ...] = ()
+    """The codes that are declared to mean no answer, as far as they occur or have a label."""
+    is_index: bool = False
+    """Whether it holds the row names of a data frame."""
+
+
+@dataclass(frozen=True)
 class RawBatch:
-    """Rows before cleaning, with what their format knows about them."""
+    """Rows as their file has them, with what the file declares about them."""
 
     cells: pl.DataFrame
     notes: tuple[str, ...] = ()
-    # Columns that the file itself defines (value labels, missing codes), which need no guessing.
     declared: tuple[pl.Series, ...] = ()
-    # Columns for which we made up a name.
+    """Columns whose values the file defines (levels, missing codes), so that they need no guessing."""
     unnamed: frozenset[str] = frozenset()
-    # Whether the file may come from a place where 1.234 means more than a thousand.
+    """Columns for which we made up a name."""
     continental: bool = False
+    """Whether the file may come from a place where 1.234 means more than a thousand."""
     subheaders: tuple[tuple[str, ...], ...] = ()
+    """The filled cells of each header row after the first."""
+    codebook: Mapping[str, Variable] = field(default_factory=dict)
+    """By name, for the columns about which the file says anything."""
+    encoding: str | None = None
+    """That of a text file, unless it is plain ASCII."""
+    has_bom: bool = False
+    verbatim: frozenset[str] = frozenset()
+    """Columns from delimited text. In any other format, text such as =1+1 was inert, and must stay so."""
+    empty_rows: tuple[int, ...] = ()
+    """For each wholly empty row, which `cells` leaves out, the number of rows of `cells` above it."""
 
     def uncleaned(self) -> pl.DataFrame:
         """The cells, with the declared columns in place of their own."""
@@ -84,9 +113,15 @@ def join_batches(batches: Sequence[RawBatch]) -> RawBatch:
         [pl.DataFrame(batch.declared) for batch in batches if batch.declared] or [pl.DataFrame()]
     )
     cells = stack([batch.cells for batch in batches])
+    starts = accumulate((batch.cells.height for batch in batches), initial=0)
     return replace(
         batches[0],
         cells=cells,
+        encoding=next((batch.encoding for batch in batches if batch.encoding), None),
+        verbatim=frozenset.intersection(*(batch.verbatim for batch in batches)),
+        empty_rows=tuple(
+            start + row for batch, start in zip(batches, starts, strict=False) for row in batch.empty_rows
+        ),
         notes=tuple(note for batch in batches for note in batch.notes),
         declared=tuple(declared) if declared.height == cells.height else (),
     )

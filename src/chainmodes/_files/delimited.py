@@ -58,6 +58,9 @@ def read_delimited(path: Path, options: ReadOptions, batch_cells: float) -> Iter
                 unnamed=layout.unnamed,
                 subheaders=layout.subheaders,
                 continental=delimiter == ";",
+                codebook=layout.codebook,
+                encoding=None if encoding == "ascii" else encoding,
+                verbatim=frozenset(layout.names),
             )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from .._errors import InputError
+from .._forking import check_not_forked
 from .._wording import first_line
 from .batches import RawBatch
 from .delimited import read_delimited
@@ -48,6 +49,7 @@ def display_name(path: Path) -> str:
 
 def read_part(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
     """Yield one file's rows, or nothing if it is empty."""
+    check_not_forked()
     name = display_name(path)
     try:
         with _on_disk(path) as file:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from .._errors import InputError
 from .._wording import counted, listed, quoted
+from .batches import Variable
 from .limits import check_width
 from .numbers import is_placeholder
 from .options import ReadOptions
@@ -41,6 +42,7 @@ class Layout:
     start: int  # how many rows lie above the data
     notes: tuple[str, ...]
     subheaders: tuple[tuple[str, ...], ...]
+    codebook: dict[str, Variable]
 
 
 class _Votes(NamedTuple):
@@ -77,7 +79,7 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, unit: str) -> Layout:
             raise InputError(f"{unit} {header:,} holds no column names. Give --header another {unit}.")
 
     for row in full[len(titles) + len(headers) :][: _MOST_HEADER_ROWS - 1] if headers else []:
-        if tuple(row.filled) not in options.precedent.subheaders:
+        if tuple(row.filled) not in options.subheaders:
             break
         headers.append(row)  # known from an earlier file, though too few rows follow to show it
 
@@ -92,6 +94,11 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, unit: str) -> Layout:
         start=rows.index(above[-1]) + 1 if above else 0,
         notes=_describe(titles, headers, given, unit),
         subheaders=tuple(tuple(row.filled) for row in headers[1:]),
+        codebook={
+            name: variable
+            for name, variable in zip(names, _variables(headers, width), strict=False)
+            if variable != Variable()
+        },
     )
 
 
@@ -209,9 +216,7 @@ def _continues_header(header: Row, below: Sequence[Row]) -> bool:
 
 def _header_texts(headers: Sequence[Row], body: Sequence[Row], width: int) -> list[str]:
     """Make one text per column, empty where the file gives no name."""
-    upper, *rest = ([" ".join(tidy(cell).split()) for cell in row.cells] for row in headers)
-    if rest:
-        upper = _combine(*(texts + [""] * (width - len(texts)) for texts in (upper, rest[0])))
+    upper = _combine(*(_texts(row, width) for row in headers[:2])) if headers[1:] else _texts(headers[0])
     while len(upper) > width and not upper[-1]:
         upper.pop()
     if len(upper) < width and not any("".join(row.cells[len(upper) :]).strip() for row in body):
@@ -221,19 +226,48 @@ def _header_texts(headers: Sequence[Row], body: Sequence[Row], width: int) -> li
     return upper
 
 
+def _texts(header: Row, width: int = 0) -> list[str]:
+    return [" ".join(tidy(cell).split()) for cell in header.cells] + [""] * (width - len(header.cells))
+
+
 def _combine(upper: list[str], lower: list[str]) -> list[str]:
-    """Name columns from two rows, in which an upper cell reaches over the empty ones after it."""
+    """Name columns from two rows."""
     named = [text for text in lower if text]
     covers_upper = all(below or not above for above, below in zip(upper, lower, strict=False))
     if covers_upper and len(set(named)) == len(named) > len(set(filter(None, upper))):
         return lower
+    return [
+        f"{group}: {below}" if group else above or below
+        for above, below, group in zip(upper, lower, _groups(upper, lower), strict=False)
+    ]
+
+
+def _groups(upper: list[str], lower: list[str]) -> list[str]:
+    """For each column, the upper cell that it shares with others by reaching over empty ones."""
     is_reached = [bool(below and not above) for above, below in zip(upper, lower, strict=False)]
-    names, group = [], ""
+    groups, group = [], ""
     for above, below, next_is_reached in zip(upper, lower, [*is_reached[1:], False], strict=False):
         group = above or group
-        alone = above and not next_is_reached
-        names.append(above if alone or not below else f"{group}: {below}".removeprefix(": "))
-    return names
+        groups.append(group if below and (next_is_reached or not above) else "")
+    return groups
+
+
+def _variables(headers: Sequence[Row], width: int) -> list[Variable]:
+    """What a second header row says of each column: the question asked, or the choice that it stands for."""
+    if len(headers) < 2:
+        return []
+    upper, lower = (_texts(row, width) for row in headers[:2])
+    pairs = list(zip(upper, lower, strict=False))
+    # Unlike units, or "Response" under a question, questions fill their row and say more than the names.
+    has_questions = all(bool(above) == bool(below) for above, below in pairs) and (
+        len(headers) > 2 or sum(len(below) - len(above) for above, below in pairs) > 2 * len(pairs)
+    )
+    return [
+        Variable(group=group, choice=below)
+        if group
+        else Variable(question=below if has_questions and below != above else "")
+        for (above, below), group in zip(pairs, _groups(upper, lower), strict=False)
+    ]
 
 
 def _unique_names(texts: Sequence[str]) -> list[str]:

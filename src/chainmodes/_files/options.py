@@ -19,6 +19,10 @@ class ReadOptions:
     na: tuple[str, ...] = ()
     decimal: str | None = None
     precedent: Precedent = field(default_factory=Precedent)
+    preferred_encoding: str | None = None
+    """An earlier file's, for text that is not Unicode."""
+    subheaders: tuple[tuple[str, ...], ...] = ()
+    """An earlier file's header rows after the first, which a file of a few rows gives no way to tell."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -33,7 +37,11 @@ class ReadOptions:
     def following(self, precedent: Precedent) -> "ReadOptions":
         """These options, with an earlier file's where they say nothing."""
         return replace(
-            self, na=self.na or precedent.na, decimal=self.decimal or precedent.decimal, precedent=precedent
+            self,
+            na=self.na or precedent.na,
+            decimal=self.decimal or precedent.decimal,
+            precedent=precedent,
+            subheaders=precedent.subheaders,
         )
 
 

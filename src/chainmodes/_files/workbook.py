@@ -62,7 +62,9 @@ def _read_sheet(book: "ExcelReader", options: ReadOptions) -> Iterator[RawBatch]
         *footer_notes,
         *skipped_note(text.height - cells.height, "empty row"),
     )
-    yield RawBatch(cells, notes, unnamed=layout.unnamed, subheaders=layout.subheaders)
+    yield RawBatch(
+        cells, notes, unnamed=layout.unnamed, subheaders=layout.subheaders, codebook=layout.codebook
+    )
 
 
 def _load_text(book: "ExcelReader", name: str) -> "ExcelSheet":

@@ -6,22 +6,49 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import IO, cast
 
 import polars as pl
 
 from .._errors import InputError
+from .._forking import check_not_forked
 from .atomic import atomic_path, check_place
-from .batches import without_dictionaries
+from .batches import RawBatch, blank_where, without_dictionaries
 from .workbook_writing import import_xlsxwriter, write_workbook
 
-Writer = Callable[[Path, Iterable[pl.DataFrame]], None]
+Writer = Callable[[Path, Iterable[RawBatch]], None]
+
+_FORMULA = r"^\s*[-+=@＝＋－＠]"
+# A signed number or amount, and dashes that stand for a blank.
+_HARMLESS = r"^\s*(?:[-+][$€£]?[\d.,]*\d(?:[eE][-+]?\d+)?%?|-+|\+)\s*$"
 
 
 def write_table(path: str | os.PathLike[str], batches: Iterable[pl.DataFrame]) -> None:
     """Write batches with the same columns in the format that the suffix names; "-" is standard output."""
+    _write(path, map(RawBatch, batches))
+
+
+def write_beside(path: str | os.PathLike[str], batches: Iterable[tuple[RawBatch, pl.DataFrame]]) -> None:
+    """Write a file's rows as they came, with added columns, which are blank in its empty rows."""
+    _write(path, starmap(_side_by_side, batches))
+
+
+def _side_by_side(batch: RawBatch, added: pl.DataFrame) -> RawBatch:
+    cells = batch.cells.hstack(added)
+    if batch.empty_rows:
+        is_empty = pl.repeat(False, cells.height + len(batch.empty_rows), eager=True)
+        is_empty.scatter([row + n_earlier for n_earlier, row in enumerate(batch.empty_rows)], True)
+        rows = blank_where((~is_empty).cum_sum().cast(pl.Int64) - 1, is_empty)
+        cells = pl.DataFrame([column.gather(rows) for column in cells])
+    return replace(batch, cells=cells)
+
+
+def _write(path: str | os.PathLike[str], batches: Iterable[RawBatch]) -> None:
+    check_not_forked()
     if str(path) == "-":
         sys.stdout.flush()
         _write_delimited(sys.stdout.buffer, batches, ",")
@@ -50,34 +77,54 @@ def _choose_writer(path: str | os.PathLike[str]) -> Writer:
     )
 
 
-def _write_text(path: Path, batches: Iterable[pl.DataFrame], delimiter: str, compress: bool = False) -> None:
+def _write_text(path: Path, batches: Iterable[RawBatch], delimiter: str, compress: bool = False) -> None:
     # Level 9, the default, takes many times as long for a file that is only a little smaller.
     with gzip.GzipFile(path, "wb", compresslevel=3, mtime=0) if compress else path.open("wb") as stream:
         _write_delimited(cast(IO[bytes], stream), batches, delimiter, directly=not compress)
 
 
 def _write_delimited(
-    stream: IO[bytes], batches: Iterable[pl.DataFrame], delimiter: str, directly: bool = False
+    stream: IO[bytes], batches: Iterable[RawBatch], delimiter: str, directly: bool = False
 ) -> None:
     """Given a stream, polars writes to its file descriptor, which would go round gzip or a redirection."""
-    with_header = True
-    for batch in map(_flatten, batches):
+    for position, batch in enumerate(batches):
+        columns = [
+            column if column.name in batch.verbatim else _without_formulas(column)
+            for column in _flatten(batch.cells)
+        ]
+        if not position:
+            names = pl.Series(batch.cells.columns)
+            names = names.zip_with(names.is_in(batch.verbatim), _without_formulas(names))
+            header = names.to_frame().transpose().write_csv(separator=delimiter, include_header=False)
+            stream.write(header.encode("utf-8-sig" if batch.has_bom else "utf-8"))
+            stream.flush()
+        cells = pl.DataFrame(columns)
         if directly:
-            batch.write_csv(stream, separator=delimiter, include_header=with_header)
-            with_header = False
+            cells.write_csv(stream, separator=delimiter, include_header=False)
             continue
-        for piece in batch.iter_slices(1 + 1_000_000 // batch.width) if batch.height else [batch]:
-            stream.write(piece.write_csv(separator=delimiter, include_header=with_header).encode())
-            with_header = False
+        for piece in cells.iter_slices(1 + 1_000_000 // cells.width):
+            stream.write(piece.write_csv(separator=delimiter, include_header=False).encode())
 
 
-def _write_parquet(path: Path, batches: Iterable[pl.DataFrame]) -> None:
+def _without_formulas(column: pl.Series) -> pl.Series:
+    """Put an apostrophe before each text that a spreadsheet would work out."""
+    if not isinstance(column.dtype, pl.String | pl.Categorical | pl.Enum):
+        return column
+    cells = column.alias("cell")
+    texts = (cells if cells.dtype == pl.String else cells.unique()).cast(pl.String)
+    formulas = texts.filter(texts.str.contains(_FORMULA) & ~texts.str.contains(_HARMLESS)).unique()
+    if formulas.is_empty():
+        return column
+    return cells.cast(pl.String).replace(formulas, "'" + formulas).alias(column.name)
+
+
+def _write_parquet(path: Path, batches: Iterable[RawBatch]) -> None:
     """polars cannot append to Parquet, and a column's type is known only after the last batch."""
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         pieces: list[Path] = []
         for batch in batches:
             pieces.append(Path(folder, f"{len(pieces)}.parquet"))
-            _sink_parquet(without_dictionaries(batch.lazy()), pieces[-1])
+            _sink_parquet(without_dictionaries(batch.cells.lazy()), pieces[-1])
         if len(pieces) == 1:
             pieces[0].replace(path)
             return
@@ -92,8 +139,8 @@ def _sink_parquet(rows: pl.LazyFrame, path: Path) -> None:
         raise OSError(str(error)) from error
 
 
-def _write_xlsx(path: Path, batches: Iterable[pl.DataFrame]) -> None:
-    write_workbook(path, map(_flatten, batches))
+def _write_xlsx(path: Path, batches: Iterable[RawBatch]) -> None:
+    write_workbook(path, (_flatten(batch.cells) for batch in batches))
 
 
 def _flatten(batch: pl.DataFrame) -> pl.DataFrame:
