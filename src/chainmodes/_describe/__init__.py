@@ -1,1 +1,5 @@
 """What a fit means, as data: each cluster's traits, name and size."""
+
+from .traits import Trait
+
+__all__ = ["Trait"]

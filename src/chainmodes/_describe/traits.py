@@ -54,6 +54,20 @@ class Trait:
     overall: float
     """Of the whole table's rows."""
 
+    @classmethod
+    def of_values(cls, values: dict[Name, Any], share: float, overall: float) -> "Trait":
+        """From each column's level, or its range as a pair."""
+        pairs = ((name, Range(*v) if isinstance(v, tuple) else v) for name, v in values.items())
+        return cls(tuple(Condition(*pair) for pair in pairs), share, overall)
+
+    @property
+    def values(self) -> dict[Name, Any]:
+        return {condition.column: condition.value for condition in self.conditions}
+
+    def __str__(self) -> str:
+        terms = " and ".join(condition.text(200) for condition in self.conditions)
+        return f"{terms}: {self.share:.0%} here, {self.overall:.0%} overall"
+
     @property
     def lift(self) -> float:
         return self.share / self.overall

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 
 from .._methods import Centres
 from .._methods.cells import Cells, Chain
-from .._methods.chain import ChainCentres
-from .._methods.mixture import Mixture
 from .._saved import Saved
 from .._table import Rows, Schema, settle
 from .grouping import Grouping
@@ -143,21 +141,13 @@ def _telling_pairs(
     at = [j + n_profiled * (j >= n_categorical) for j in range(len(population.fitted.used))]
     alone = informations([(j,) for j in at])
     leading = sorted(sorted(at, key=lambda j: -alone[j,])[:_LEADING_COLUMNS])
-    own = (tuple(sorted((at[a], at[b]))) for a, b in _own_pairs(centres))
+    own = (tuple(sorted((at[a], at[b]))) for a, b in centres.linked_columns())
     candidates = sorted({*own, *combinations(leading, 2)})
     together = informations(
         [pair for pair in candidates if k * (grouping.n_groups[list(pair)] + 1).prod() <= _MOST_PAIR_CELLS]
     )
     added = {pair: told - max(alone[j,] for j in pair) for pair, told in together.items()}
     return tuple(sorted(added, key=lambda pair: -added[pair])[:_MOST_PAIRS]) if k > 1 else ()
-
-
-def _own_pairs(centres: Centres) -> list[tuple[int, int]]:
-    if isinstance(centres, Mixture):
-        return [(link.parent, link.child) for c in range(len(centres)) for link in centres.forest(c)]
-    if isinstance(centres, ChainCentres):
-        return [pair for chain in centres.chains[:512] for pair in combinations(chain, 2)]
-    return []
 
 
 def _quartiles(schema: Schema, rows: Rows) -> NDArray[np.float64]:
