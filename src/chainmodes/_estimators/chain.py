@@ -5,9 +5,10 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from .._describe import Trait
 from .._methods.chain import ChainCentres, ChainMethod
 from .._methods.chain.history import Merge
-from .._methods.chain.wording import StrongChain, strongest_chains
+from .._methods.chain.strongest import strongest_chains
 from .._table import Name
 from .base import Clusterer
 
@@ -39,7 +40,7 @@ class ChainKModes(Clusterer):
     Attributes
     ----------
     chains_ : list of tuples of column names
-    strongest_chains_ : list of lists of StrongChain
+    strongest_chains_ : list of lists of Trait
         For each cluster, the combinations that mark it. Each prints as a sentence.
     merges_ : list of Merge
         Every merge by Fisher's test, down to one cluster, with its similarity.
@@ -57,7 +58,7 @@ class ChainKModes(Clusterer):
     --------
     >>> rows = [["luxury", "large"]] * 3 + [["small", "flat"]] * 7
     >>> print(ChainKModes(2, random_state=0).fit(rows).strongest_chains_[1][0])
-    0 = luxury and 1 = large: 100% here, 30% overall
+    column 0 = luxury and column 1 = large: 100% here, 30% overall
     """
 
     _method_type = ChainMethod
@@ -87,8 +88,8 @@ class ChainKModes(Clusterer):
         return [tuple(columns[j].name for j in chain) for chain in self._centres.chains]
 
     @property
-    def strongest_chains_(self) -> list[list[StrongChain]]:
-        return strongest_chains(self._centres)
+    def strongest_chains_(self) -> list[list[Trait]]:
+        return [[Trait.of_values(*chain) for chain in chains] for chains in strongest_chains(self._centres)]
 
     @property
     def merges_(self) -> list[Merge]:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._table import Table
+from .fences import fences
 
 MIN_SHARE = 0.05
 _N_BINS = 10
@@ -12,13 +13,13 @@ _N_BINS = 10
 def influential(table: Table, min_share: float = MIN_SHARE) -> NDArray[np.bool_]:
     """For each used column, whether two or more levels each hold `min_share` of the rows.
 
-    A numeric column is judged on ten bins of equal width, in the sample.
+    A numeric column is judged on ten bins of equal width, in the sample and without its outliers.
     """
     sample = table.sample
     shares = [weights[1:] / table.weight for weights in table.level_weights]
-    for numbers in sample.numbers:
-        filled = ~np.isnan(numbers)
-        binned = np.histogram(numbers[filled].astype(float), _N_BINS, weights=sample.weights[filled])[0]
+    for numbers, low, high in zip(sample.numbers, *fences(sample), strict=True):
+        inside = (low <= numbers) & (numbers <= high)
+        binned = np.histogram(numbers[inside].astype(float), _N_BINS, weights=sample.weights[inside])[0]
         shares.append(binned / sample.weights.sum())
     return np.array([np.count_nonzero(column >= min_share * (1 - 1e-9)) >= 2 for column in shares])
 

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from .._errors import InputError
 from .._saved import Saved
 from .._table import Schema, Table
+from .fences import fences
 from .influence import MIN_SHARE, influential, threshold
 from .partitioning import Partitioning
-from .prototypes import Prototypes, Ranks, Space
+from .prototypes import Prototypes, Quantities, Space
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class _WithInfluence(Partitioning):
         ):
             raise InputError(f"threshold must be a number of columns, or None; got {self.threshold!r}.")
 
-    def start_threshold(self, table: Table, blank: Prototypes) -> float:
-        return threshold(blank.influential) if self.threshold is None else self.threshold
+    def start_threshold(self, table: Table, unfitted: Prototypes) -> float:
+        return threshold(unfitted.influential) if self.threshold is None else self.threshold
 
     def _weights(self, table: Table, is_influential: NDArray[np.bool_]) -> NDArray[np.float64]:
         if isinstance(self.column_weights, str) and self.column_weights == "influence":
@@ -45,14 +46,14 @@ class KModesMethod(_WithInfluence):
     name = "kmodes"
     all_categorical = True
 
-    def blank(self, table: Table) -> Prototypes:
+    def unfitted(self, table: Table) -> Prototypes:
         is_influential = influential(table, self.min_share)
         space = Space.of(table.schema, self._weights(table, is_influential))
-        return Prototypes.none(space, is_influential)
+        return Prototypes.unfitted(space, is_influential)
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Prototypes:
-        return Prototypes.restore(schema, Ranks(), n_clusters, state)
+        return Prototypes.restore(schema, Quantities(), n_clusters, state)
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,13 @@ class KPrototypesMethod(_WithInfluence):
                 f"gamma must be 'balanced', 'influence' or a number from 0 up; got {self.gamma!r}."
             )
 
-    def blank(self, table: Table) -> Prototypes:
+    def unfitted(self, table: Table) -> Prototypes:
         """Numbers and ranks are standardised: each weighs in with the inverse of its variance."""
-        schema, ranks = table.schema, Ranks.of(table.schema)
+        schema, quantities = table.schema, Quantities.of(table.schema, fences(table.sample))
         is_influential = influential(table, self.min_share)
         weights = self._weights(table, is_influential)
-        as_numbers = [*range(len(schema.categorical), len(schema.used)), *ranks.lookups]
-        as_categories = [j for j in range(len(schema.categorical)) if j not in ranks.lookups]
+        as_numbers = [*range(len(schema.categorical), len(schema.used)), *quantities.ranks]
+        as_categories = [j for j in range(len(schema.categorical)) if j not in quantities.ranks]
 
         if self.gamma == "influence":
             gamma = max(1, is_influential[as_numbers].sum()) / max(1, is_influential[as_categories].sum())
@@ -86,13 +87,18 @@ class KPrototypesMethod(_WithInfluence):
             gamma = float(self.gamma)
         mismatch = np.zeros(len(schema.categorical))
         mismatch[as_categories] = gamma * weights[as_categories]
-        means, variances = _moments(ranks.numbers(table.sample), table.sample.weights)
-        space = Space.of(schema, mismatch, ranks, weights[as_numbers] / variances, means)
-        return Prototypes.none(space, is_influential, float(gamma))
+        means, variances = _moments(quantities.numbers(table.sample), table.sample.weights)
+        space = Space.of(schema, mismatch, quantities, weights[as_numbers] / variances, means)
+        return Prototypes.unfitted(space, is_influential, float(gamma))
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Prototypes:
-        return Prototypes.restore(schema, Ranks.of(schema), n_clusters, state)
+        if "fences" not in state.of_type(dict):
+            from .format_1 import upgraded_centres
+
+            state = Saved(upgraded_centres(cls.name, schema, n_clusters, state), state.path)
+        bounds = state["fences"].array(np.float32, (2, len(schema.numeric)))
+        return Prototypes.restore(schema, Quantities.of(schema, bounds), n_clusters, state)
 
 
 def _balanced_gamma(level_weights: list[NDArray[np.float64]]) -> float:
@@ -112,4 +118,4 @@ def _moments(numbers: NDArray[np.float32], weights: NDArray) -> tuple[NDArray[np
     values = np.nan_to_num(numbers)
     means = (shares * values).sum(axis=1)
     variances = (shares * (values - means[:, None]) ** 2).sum(axis=1)
-    return means.astype(np.float32), np.where(variances > 1e-24, variances, 1.0)
+    return means.astype(np.float32), np.where(variances > 1e-24 * means**2 + 1e-36, variances, 1.0)

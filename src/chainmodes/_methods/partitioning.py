@@ -24,17 +24,17 @@ class Partitioning(Method):
     init: Any = "separated"
 
     @abstractmethod
-    def blank(self, table: Table) -> Centres:
+    def unfitted(self, table: Table) -> Centres:
         """Centres with no clusters yet."""
 
-    def start_threshold(self, table: Table, blank: Any) -> float:
+    def start_threshold(self, table: Table, unfitted: Any) -> float:
         return threshold(influential(table))
 
     def starts(self, table: Table, rng: np.random.Generator) -> Starts:
-        blank = self.blank(table)
+        unfitted = self.unfitted(table)
         rows = search_rows(table.sample, self.n_clusters, rng)
         n_clusters = min(self.n_clusters, len(rows))
-        return Starts(blank, table.schema, rows, n_clusters, self.start_threshold(table, blank))
+        return Starts(unfitted, table.schema, rows, n_clusters, self.start_threshold(table, unfitted))
 
     def fit(self, table: Table, rng: np.random.Generator) -> Run:
         starts = self.starts(table, rng)

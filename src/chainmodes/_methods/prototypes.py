@@ -16,29 +16,34 @@ from .centres import Centres, Labels, Statistics, count_rows, means_of
 
 
 @dataclass(frozen=True, eq=False)
-class Ranks:
-    """Ordinal columns as numbers: rank r of M levels is (r - 1) / (M - 1) (Oh, 2006, section II.2)."""
+class Quantities:
+    """The columns that are compared as numbers: numeric ones within their fences, and then ordinal ones.
 
-    lookups: dict[int, NDArray[np.float32]] = field(default_factory=dict)
+    Rank r of M levels is (r - 1) / (M - 1) (Oh, 2006, section II.2).
+    """
+
+    fences: NDArray[np.float32] = field(default_factory=lambda: np.empty((2, 0), np.float32))
+    ranks: dict[int, NDArray[np.float32]] = field(default_factory=dict)
+    """For each ordinal column, the rank of each code."""
 
     @classmethod
-    def of(cls, schema: Schema) -> Self:
+    def of(cls, schema: Schema, fences: NDArray[np.float32]) -> Self:
         lookups = {}
         for j, column in enumerate(schema.categorical):
             if column.kind is Kind.ORDINAL:
                 lookups[j] = np.full(len(column.levels) + 1, np.nan, np.float32)
                 n_ranks = len(column.levels) - (None in column.levels)
                 lookups[j][1 : n_ranks + 1] = np.linspace(0, 1, n_ranks)
-        return cls(lookups)
+        return cls(fences, lookups)
 
     def numbers(self, rows: Rows) -> NDArray[np.float32]:
-        """The rows' numbers, and below them their ranks."""
-        if not self.lookups:
-            return rows.numbers
-        ranks = np.empty((len(self.lookups), len(rows)), np.float32)
-        for (j, lookup), out in zip(self.lookups.items(), ranks, strict=True):
-            recode(rows.codes[j], lookup, out)
-        return np.concatenate([rows.numbers, ranks])
+        n_numeric = len(rows.numbers)
+        numbers = np.empty((n_numeric + len(self.ranks), len(rows)), np.float32)
+        if n_numeric:
+            np.clip(rows.numbers, *self.fences[..., None], out=numbers[:n_numeric])
+        for line, (j, lookup) in enumerate(self.ranks.items(), n_numeric):
+            recode(rows.codes[j], lookup, numbers[line])
+        return numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +55,9 @@ class Space:
     mismatch: NDArray[np.float64]
     """The weight of each code column."""
     is_asymmetric: NDArray[np.bool_]
-    ranks: Ranks = field(default_factory=Ranks)
+    quantities: Quantities = field(default_factory=Quantities)
     square: NDArray = field(default_factory=lambda: np.empty(0))
-    """The weight of each of `ranks.numbers`."""
+    """The weight of each of `quantities.numbers`."""
     overall_means: NDArray = field(default_factory=lambda: np.empty(0))
     """These stand in where a cluster is wholly blank."""
 
@@ -107,15 +112,32 @@ class Prototypes(Centres):
     gamma: float = 1.0
 
     @classmethod
-    def none(cls, space: Space, influential: NDArray[np.bool_], gamma: float = 1.0) -> Self:
+    def unfitted(cls, space: Space, influential: NDArray[np.bool_], gamma: float = 1.0) -> Self:
         modes = np.empty((0, len(space.mismatch)), space.dtype)
         return cls(space, modes, np.empty((0, len(space.overall_means)), np.float32), influential, gamma)
 
     def __len__(self) -> int:
         return len(self.modes)
 
+    def column_costs(self, rows: Rows) -> NDArray[np.float32]:
+        """The asymmetric columns share their one Jaccard distance among those that differ."""
+        space, metric = self.space, self.space.metric
+        codes, modes = rows.codes.T[..., None], self.modes.T
+        costs = np.zeros((len(rows), len(modes) + len(rows.numbers), len(self)), np.float32)
+        costs[:, : len(modes)] = ((codes != modes) & (codes != 0)) * (metric.match * metric.unit)[:, None]
+        if metric.jaccard.any():
+            weights, here, there = metric.jaccard[:, None] * (codes != 0), codes == PRESENT, modes == PRESENT
+            either = (weights * (here | there)).sum(axis=1, keepdims=True)
+            costs[:, : len(modes)] += (
+                metric.jaccard.sum() * weights * (here != there) / (either + (either == 0))
+            )
+        gaps = space.quantities.numbers(rows).T[..., None] - self.means.T
+        quantities = [*range(len(modes), costs.shape[1]), *space.quantities.ranks]
+        costs[:, quantities] += np.nan_to_num(metric.square[:, None] * gaps * gaps)
+        return costs
+
     def _match(self, rows: Rows, n_lines: int) -> tuple[Labels, NDArray]:
-        metric, numbers = self.space.metric, self.space.ranks.numbers(rows)
+        metric, numbers = self.space.metric, self.space.quantities.numbers(rows)
         if self.space.is_whole:  # stay in narrow integers to the end, if they can also hold a label
             metric = metric._replace(unit=(np.uint16 if len(self) > 256 else metric.match.dtype.type)(1))
         labels, distances = np.empty(len(rows), np.int32), np.empty((n_lines, len(rows)), metric.unit.dtype)
@@ -130,7 +152,7 @@ class Prototypes(Centres):
         return labels, distances[0]
 
     def count(self, rows: Rows, labels: Labels, n_clusters: int, cost: float = 0.0) -> Statistics:
-        numbers = self.space.ranks.numbers(rows)
+        numbers = self.space.quantities.numbers(rows)
         return count_rows(self.space.cells, rows.codes, numbers, labels, rows.weights, n_clusters, cost)
 
     def update(self, statistics: Statistics) -> Self:
@@ -150,7 +172,7 @@ class Prototypes(Centres):
 
     def centroids(self) -> Rows:
         """An ordinal column gives the level nearest to its mean rank."""
-        lookups = self.space.ranks.lookups
+        lookups = self.space.quantities.ranks
         n_numeric = self.means.shape[1] - len(lookups)
         codes = self.modes.T.copy()
         for (j, ranks), means in zip(lookups.items(), self.means.T[n_numeric:], strict=True):
@@ -163,18 +185,19 @@ class Prototypes(Centres):
             "means": self.means,
             "mismatch_weights": self.space.mismatch,
             "square_weights": self.space.square,
+            "fences": self.space.quantities.fences,
             "overall_means": self.space.overall_means,
             "influential": self.influential,
             "gamma": self.gamma,
         }
 
     @classmethod
-    def restore(cls, schema: Schema, ranks: Ranks, n_clusters: int, state: Saved) -> Self:
-        n_codes, n_numbers = len(schema.categorical), len(schema.numeric) + len(ranks.lookups)
+    def restore(cls, schema: Schema, quantities: Quantities, n_clusters: int, state: Saved) -> Self:
+        n_codes, n_numbers = len(schema.categorical), len(schema.numeric) + len(quantities.ranks)
         space = Space.of(
             schema,
             state["mismatch_weights"].array(np.float64, (n_codes,), 0, 1e30),
-            ranks,
+            quantities,
             state["square_weights"].array(np.float64, (n_numbers,), 0, 1e38),
             state["overall_means"].array(np.float32, (n_numbers,)),
         )

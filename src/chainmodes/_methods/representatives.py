@@ -9,7 +9,7 @@ from .._saved import Saved
 from .._table import Schema, Table
 from .binning import Binning
 from .cells import Cells
-from .frequencies import Frequencies, no_counts, saved_counts
+from .frequencies import Frequencies, no_counts, saved_tables
 from .partitioning import Partitioning
 
 
@@ -23,13 +23,17 @@ class Representatives(Frequencies):
 class KRepresentativesMethod(Partitioning):
     name = "krepresentatives"
 
-    def blank(self, table: Table) -> Representatives:
+    def unfitted(self, table: Table) -> Representatives:
         schema, binning = table.schema, Binning.by_quantiles(table.schema, table.sample)
         cells, weights = Cells.of_columns(binning.n_levels), schema.weights_of(self.column_weights)
         return Representatives(schema, binning, cells, weights, *no_counts(schema, cells))
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Representatives:
+        if "costs" not in state.of_type(dict):
+            from .format_1 import upgraded_centres
+
+            state = Saved(upgraded_centres(cls.name, schema, n_clusters, state), state.path)
         binning = Binning.restore(schema, state["edges"])
         cells = Cells.of_columns(binning.n_levels)
-        return Representatives(schema, binning, cells, *saved_counts(schema, cells, n_clusters, state))
+        return Representatives(schema, binning, cells, **saved_tables(schema, cells, n_clusters, state))

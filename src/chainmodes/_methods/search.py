@@ -19,9 +19,13 @@ _N_CANDIDATES = 12
 _PATIENCE = 6
 
 
+def search_size(n_clusters: int, least: int = 2048) -> int:
+    """Enough rows to tell good centres from bad ones."""
+    return max(least, 48 * n_clusters)
+
+
 def search_rows(sample: Rows, n_clusters: int, rng: Rng | None, size: int = 2048) -> Rows:
-    """Enough of the sample to tell good centres from bad ones."""
-    rows = sample.thin(max(size, 48 * n_clusters), rng)
+    rows = sample.thin(search_size(n_clusters, size), rng)
     return rows if len(rows) >= n_clusters else sample  # a few heavy rows may crowd out the rest
 
 

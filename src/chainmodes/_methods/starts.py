@@ -32,7 +32,7 @@ def shuffled(weights: NDArray, rng: Rng) -> NDArray[np.intp]:
 class Starts(Generic[C]):
     """Starts for `n_clusters` clusters, no more than there are `rows`."""
 
-    blank: C
+    unfitted: C
     schema: Schema
     rows: Rows
     n_clusters: int
@@ -41,7 +41,7 @@ class Starts(Generic[C]):
     def named(self, init: Any) -> Callable[[Rng], C]:
         """The start that `init` asks for: one of those below, or the user's own rows."""
         if not isinstance(init, str):
-            centres = self.blank.around(self._encode(init))
+            centres = self.unfitted.around(self._encode(init))
             return lambda rng: centres
         starts = {
             "separated": self.separated,
@@ -115,7 +115,7 @@ class Starts(Generic[C]):
         solutions = []
         for _ in range(n_subsamples):
             subsample = self.rows.take(shuffled(self.rows.weights, rng)[: max(len(self.rows) // 10, 4 * k)])
-            start = self.blank.around(subsample.take(np.arange(k)))
+            start = self.unfitted.around(subsample.take(np.arange(k)))
             solutions.append(converge(start, subsample, max_iter=20).centres)
         pooled = Rows.join([solution.centroids() for solution in solutions])
         runs = (converge(solution, pooled, max_iter=20) for solution in solutions)
@@ -137,7 +137,7 @@ class Starts(Generic[C]):
         return np.add.reduce(codes == row[known, None], axis=0, dtype=np.int16)
 
     def _around(self, chosen: Any) -> C:
-        return self.blank.around(self.rows.take(chosen))
+        return self.unfitted.around(self.rows.take(chosen))
 
     def _encode(self, init: Any) -> Rows:
         try:

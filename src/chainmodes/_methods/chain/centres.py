@@ -1,6 +1,7 @@
 """Clusters as frequencies of chains."""
 
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
@@ -10,34 +11,34 @@ from ..._saved import Saved
 from ..._table import Rows, Schema
 from ..binning import Binning
 from ..cells import Cells, Chain
-from ..frequencies import Frequencies, no_counts, saved_counts
-from .choice import Folding, check_size
+from ..frequencies import Frequencies, no_counts, saved_tables
+from .choice import Pooling, check_size
 from .history import History
 
 SMOOTHING = 0.5
+_MOST_LINKED = 512
 
 
 @dataclass(frozen=True, eq=False)
 class ChainCentres(Frequencies):
     """A row costs the summed negative log of its chains' smoothed frequencies in the cluster."""
 
-    folding: Folding
-    smoothing: float
+    pooling: Pooling
     history: History = field(default_factory=History)
 
     tolerance = 1e-4
 
     @classmethod
-    def none(cls, schema: Schema, folding: Folding, chains: list[Chain], weights: NDArray) -> Self:
+    def unfitted(cls, schema: Schema, pooling: Pooling, chains: list[Chain], weights: NDArray) -> Self:
         """Centres with no clusters. A chain weighs as its average member.
 
         A column counts on its own only where no chain holds all its levels, so that none is dropped.
         """
-        cells = _cells(folding, chains)
-        alone = np.concatenate([weights, np.zeros(len(folding.kept))])
+        cells = _cells(pooling, chains)
+        alone = np.concatenate([weights, np.zeros(len(pooling.kept))])
         alone[[j for chain in cells.chains[len(alone) :] for j in chain]] = 0
         all_weights = np.array([*alone, *(sum(weights[j] for j in chain) / len(chain) for chain in chains)])
-        return cls(schema, folding.binning, cells, all_weights, *no_counts(schema, cells), folding, SMOOTHING)
+        return cls(schema, pooling.binning, cells, all_weights, *no_counts(schema, cells), pooling)
 
     @property
     def n_columns(self) -> int:
@@ -47,14 +48,22 @@ class ChainCentres(Frequencies):
     @property
     def chains(self) -> list[Chain]:
         """The chains proper, as positions among the used columns."""
-        used = [*range(len(self.schema.used)), *self.folding.kept]
+        used = self.used_columns()
         return [tuple(used[j] for j in chain) for chain in self.cells.chains[self.n_columns :]]
 
+    def linked_columns(self) -> list[tuple[int, int]]:
+        return list(
+            dict.fromkeys(pair for chain in self.chains[:_MOST_LINKED] for pair in combinations(chain, 2))
+        )
+
+    def used_columns(self) -> list[int]:
+        return [*super().used_columns(), *self.pooling.kept]
+
     def codes(self, rows: Rows) -> NDArray:
-        return self.folding.codes(rows)
+        return self.pooling.codes(rows)
 
     def cell_costs(self) -> NDArray[np.float32]:
-        return np.maximum(-np.log(self.cells.frequencies(self.counts, self.smoothing) + np.float32(1e-37)), 0)
+        return np.maximum(-np.log(self.cells.frequencies(self.counts, SMOOTHING) + np.float32(1e-37)), 0)
 
     def take(self, clusters: NDArray[np.integer]) -> Self:
         nodes = tuple(self.history.nodes[c] for c in clusters) if self.history.nodes else ()
@@ -62,40 +71,32 @@ class ChainCentres(Frequencies):
 
     def state(self) -> dict[str, Any]:
         return super().state() | {
-            "folds": [{"column": j, "kept": codes} for j, codes in self.folding.kept.items()],
+            "pools": [{"column": j, "kept": codes} for j, codes in self.pooling.kept.items()],
             "chains": self.chains,
-            "smoothing": self.smoothing,
             "history": self.history.state(),
         }
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Self:
-        binning, last, kept = Binning.restore(schema, state["edges"]), len(schema.used) - 1, {}
-        for fold in state["folds"].entries():
-            j = int(fold["column"].array(np.int64, (), 0, last))
-            kept[j] = fold["kept"].array(np.int64, (None,), 1, binning.n_levels[j])
-            fold.require(len(kept[j]) < binning.n_levels[j], "keeps too many levels")
-        chains = [
-            tuple(chain.array(np.int64, (None,), 0, last).tolist()) for chain in state["chains"].entries()
-        ]
-        state["chains"].require(all(len(chain) > 1 for chain in chains), "holds a chain of one column")
-        folding = Folding(binning, kept)
-        check_size(folding.read(chains), folding.n_levels, n_clusters)
-        cells, history = _cells(folding, chains), History.restore(n_clusters, state["history"])
-        counts = saved_counts(schema, cells, n_clusters, state)
-        return cls(
-            schema,
-            binning,
-            cells,
-            counts[0],
-            counts[1],
-            counts[2],
-            folding,
-            state["smoothing"].number(1e-300),
-            history,
-        )
+        pooling, cells = saved_cells(schema, n_clusters, state)
+        history = History.restore(n_clusters, state["history"])
+        tables = saved_tables(schema, cells, n_clusters, state)
+        return cls(schema, pooling.binning, cells, pooling=pooling, history=history, **tables)
 
 
-def _cells(folding: Folding, chains: list[Chain]) -> Cells:
-    n_levels = folding.n_levels
-    return Cells(n_levels, [(j,) for j in range(len(n_levels))] + folding.read(chains))
+def saved_cells(schema: Schema, n_clusters: int, state: Saved) -> tuple[Pooling, Cells]:
+    binning, last, kept = Binning.restore(schema, state["edges"]), len(schema.used) - 1, {}
+    for pool in state["pools"].entries():
+        j = int(pool["column"].array(np.int64, (), 0, last))
+        kept[j] = pool["kept"].array(np.int64, (None,), 1, binning.n_levels[j])
+        pool.require(len(kept[j]) < binning.n_levels[j], "keeps too many levels")
+    chains = [tuple(chain.array(np.int64, (None,), 0, last).tolist()) for chain in state["chains"].entries()]
+    state["chains"].require(all(len(chain) > 1 for chain in chains), "holds a chain of one column")
+    pooling = Pooling(binning, kept)
+    check_size(pooling.read(chains), pooling.n_levels, n_clusters)
+    return pooling, _cells(pooling, chains)
+
+
+def _cells(pooling: Pooling, chains: list[Chain]) -> Cells:
+    n_levels = pooling.n_levels
+    return Cells(n_levels, [(j,) for j in range(len(n_levels))] + pooling.read(chains))

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._errors import InputError
-from ..._kernels.encoding import recode
 from ..._kernels.homogeneity import associations
 from ..._table import Rows, Schema
 from ..._table.columns import find_column
 from ..binning import Binning
 from ..cells import Chain
+from ..pooling import commonest_levels, pool_levels
 
 MOST_CELLS = 50_000_000
 """Over all chains and clusters. Each takes some 30 bytes in the course of a pass."""
@@ -27,7 +27,7 @@ _MOST_USEFUL = 128
 
 
 @dataclass(frozen=True, eq=False)
-class Folding:
+class Pooling:
     """Chains read a column of many levels through a copy in which all rare levels are one.
 
     The copies follow the binned columns. A column on its own keeps every level.
@@ -35,15 +35,14 @@ class Folding:
 
     binning: Binning
     kept: dict[int, NDArray[np.int64]]
-    """The codes that each folded column keeps apart."""
+    """The codes that each pooled column keeps apart."""
 
     @classmethod
     def of(cls, binning: Binning, sample: Rows, chain_length: int) -> Self:
         most = max(2, round(_CELLS_PER_CHAIN ** (1 / chain_length)) - 1)
         codes, kept = binning.codes(sample), {}
         for j in np.flatnonzero(binning.n_levels > most).tolist():
-            weights = np.bincount(codes[j], sample.weights, binning.n_levels[j] + 1)[1:]
-            kept[j] = np.sort(np.argsort(-weights, kind="stable")[: most - 1]) + 1
+            kept[j] = commonest_levels(codes[j], sample.weights, binning.n_levels[j], most - 1)
         return cls(binning, kept)
 
     @property
@@ -66,12 +65,10 @@ class Folding:
         binned = self.binning.codes(rows)
         if not self.kept:
             return binned
-        folded = np.empty((len(self.kept), len(rows)), binned.dtype)
-        for (j, kept), out in zip(self.kept.items(), folded, strict=True):
-            lookup = np.full(self.binning.n_levels[j] + 1, len(kept) + 1, binned.dtype)
-            lookup[0], lookup[kept] = 0, np.arange(1, len(kept) + 1)
-            recode(binned[j], lookup, out)
-        return np.concatenate([binned, folded])
+        pooled = np.empty((len(self.kept), len(rows)), binned.dtype)
+        for (j, kept), out in zip(self.kept.items(), pooled, strict=True):
+            pool_levels(binned[j], kept, self.binning.n_levels[j], out)
+        return np.concatenate([binned, pooled])
 
 
 def named_chains(chains: Any, schema: Schema) -> list[Chain]:
@@ -96,12 +93,12 @@ def all_chains(columns: list[int], length: int) -> list[Chain]:
     return list(combinations(columns, length))
 
 
-def useful_chains(columns: list[int], length: int, folding: Folding, rows: Rows) -> list[Chain]:
+def useful_chains(columns: list[int], length: int, pooling: Pooling, rows: Rows) -> list[Chain]:
     """Chains of columns that go together, shared out so that every column has its best few partners."""
     if len(columns) < 2:
         return []
     length = min(length, len(columns))
-    codes, n_levels = folding.codes(rows)[folding.in_chains], folding.n_levels[folding.in_chains]
+    codes, n_levels = pooling.codes(rows)[pooling.in_chains], pooling.n_levels[pooling.in_chains]
     if len(columns) > _MOST_CANDIDATES:  # the most varied, since the pairs grow as their square
         sameness = [(np.bincount(codes[j], rows.weights) ** 2).sum() for j in columns]
         columns = sorted(np.take(columns, np.argsort(sameness, kind="stable")[:_MOST_CANDIDATES]).tolist())

@@ -17,10 +17,10 @@ from ..loop import Run, converge, converge_on
 from ..method import Method, check_count
 from ..prototypes import Prototypes, Space
 from ..representatives import KRepresentativesMethod
-from ..search import search_rows
+from ..search import search_size
 from ..starts import Rng
 from .centres import ChainCentres
-from .choice import Folding, all_chains, check_size, named_chains, useful_chains
+from .choice import Pooling, all_chains, check_size, named_chains, useful_chains
 from .descent import Descent
 from .history import History
 
@@ -100,45 +100,38 @@ class ChainMethod(Method):
         return replace(run, centres=replace(run.centres, history=history))
 
     def _descent(self, table: Table) -> Descent:
-        schema, rows = table.schema, _observations(table, self._n_leaves)
+        schema, rows = table.schema, table.observations(search_size(self._n_leaves))
         weights = schema.weights_of(self.column_weights)
         binning = Binning.by_quantiles(schema, table.sample)
-        folding, chains = self._chains(schema, binning, rows, np.flatnonzero(weights).tolist())
-        check_size(folding.read(chains), folding.n_levels, self._n_leaves)
-        centres = ChainCentres.none(schema, folding, chains, weights)
-        binned = Rows(folding.codes(rows)[folding.in_chains], rows.numbers[:0], rows.weights)
-        modes = Prototypes.none(
-            Space.of_codes(folding.n_levels[folding.in_chains], schema.dtype, weights), weights > 0
+        pooling, chains = self._chains(schema, binning, rows, np.flatnonzero(weights).tolist())
+        check_size(pooling.read(chains), pooling.n_levels, self._n_leaves)
+        centres = ChainCentres.unfitted(schema, pooling, chains, weights)
+        binned = Rows(pooling.codes(rows)[pooling.in_chains], rows.numbers[:0], rows.weights)
+        modes = Prototypes.unfitted(
+            Space.of_codes(pooling.n_levels[pooling.in_chains], schema.dtype, weights), weights > 0
         )
         return Descent(modes, centres, rows, binned, self.max_iter)
 
     def _chains(
         self, schema: Schema, binning: Binning, rows: Rows, columns: list[int]
-    ) -> tuple[Folding, list[Chain]]:
+    ) -> tuple[Pooling, list[Chain]]:
         if not (isinstance(self.chains, str) and self.chains in ("useful", "all")):
             chains = named_chains(self.chains, schema)
-            return Folding.of(binning, rows, max(map(len, chains), default=2)), chains
-        folding = Folding.of(binning, rows, self.chain_length)
+            return Pooling.of(binning, rows, max(map(len, chains), default=2)), chains
+        pooling = Pooling.of(binning, rows, self.chain_length)
         length = max(2, min(self.chain_length, len(columns)))
         if self.chains == "all":
-            return folding, all_chains(columns, length)
+            return pooling, all_chains(columns, length)
         # A constant column would make chains that all clusters share, which blunts Fisher's test.
-        return folding, useful_chains([j for j in columns if binning.n_levels[j] > 1], length, folding, rows)
+        return pooling, useful_chains([j for j in columns if binning.n_levels[j] > 1], length, pooling, rows)
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> ChainCentres:
+        if "costs" not in state.of_type(dict):
+            from ..format_1 import upgraded_centres
+
+            state = Saved(upgraded_centres(cls.name, schema, n_clusters, state), state.path)
         return ChainCentres.restore(schema, n_clusters, state)
-
-
-def _observations(table: Table, n_clusters: int) -> Rows:
-    """The rows to merge on. Tests read weights as counts, so these add up to the rows that were seen."""
-    rows = search_rows(table.sample, n_clusters, None)
-    seen = np.clip(table.weight, len(rows), max(len(rows), 2048))
-    return (
-        rows
-        if seen == table.weight
-        else Rows(rows.codes, rows.numbers, rows.weights * seen / rows.weights.sum())
-    )
 
 
 def _simplest(cuts: list[Run[ChainCentres]]) -> int:
@@ -163,5 +156,5 @@ def _evidence(run: Run[ChainCentres]) -> float:
         by_cluster = lgamma(n_levels) - log_gamma(counts.sum(axis=-1) + n_levels)
         return float(log_gamma(counts + 1).sum() + by_cluster.sum())
 
-    columns = (centres.cells.of_chain(run.statistics.counts, j)[:, 1:] for j in centres.folding.in_chains)
+    columns = (centres.cells.of_chain(run.statistics.counts, j)[:, 1:] for j in centres.pooling.in_chains)
     return log_probability(run.statistics.sizes) + sum(map(log_probability, columns))
