@@ -22,8 +22,8 @@ def column_of(frame, **options):
 CASES = {
     "words": ("x", ["yes", "no", None, "maybe"] * 50, "nominal"),
     "flags": ("x", [True, False, None, True] * 50, "nominal"),
-    "a 0-10 scale": ("x", RNG.integers(0, 11, N).tolist(), "nominal"),
-    "a scale with blanks": ("x", [1.0, 2.0, None, 5.0] * 50, "nominal"),
+    "a 0-10 scale": ("x", RNG.integers(0, 11, N).tolist(), "ordinal"),
+    "a scale with blanks": ("x", [1.0, 2.0, None, 5.0] * 50, "ordinal"),
     "a few far codes": ("x", [101, 205, 999, 101] * 50, "nominal"),
     "zero-padded codes": ("x", ["007", "010", "123", "007"] * 50, "nominal"),
     "ages": ("x", RNG.integers(18, 80, N).tolist(), "interval"),
@@ -32,7 +32,8 @@ CASES = {
     "house prices": ("x", RNG.integers(1_000_000, 2_500_000, N).tolist(), "interval"),
     "an acid": ("uric_acid", RNG.choice(5000, N, replace=False).tolist(), "interval"),
     "a scale with refusal codes": ("x", RNG.choice([*range(11), 98, 99], N).tolist(), "nominal"),
-    "a small count": ("x", RNG.integers(0, 5, N).tolist(), "nominal"),
+    "a small count": ("x", np.repeat(range(8), [90, 50, 30, 15, 8, 4, 2, 1]).tolist(), "interval"),
+    "a named count": ("number of cars", RNG.integers(0, 4, N).tolist(), "interval"),
     "sorted years": ("x", [2021] * 150 + [2022] * 50, "nominal"),
     "postal codes": ("zip", RNG.choice(RNG.integers(10_000, 99_999, 40), N).tolist(), "nominal"),
     "phone numbers": ("phone", RNG.integers(2 * 10**9, 9 * 10**9, N).tolist(), "ignored"),
@@ -68,6 +69,24 @@ def test_parts_give_the_schema_and_sample_of_the_whole(name, values, kind):
     assert split.schema == whole.schema
     assert np.array_equal(split.sample.codes, whole.sample.codes)
     assert np.array_equal(split.sample.numbers, whole.sample.numbers)
+
+
+@pytest.mark.parametrize(("name", "values", "kind"), CASES.values(), ids=CASES.keys())
+def test_counts_give_the_schema_and_sample_of_repeated_rows(name, values, kind):
+    frame, counts = pl.DataFrame({name: values, "anchor": ANCHOR}), np.arange(N) % 4
+    counted = Table.from_frame(frame, ColumnOptions(weights=counts))
+    repeated = Table.from_frame(frame[np.repeat(np.arange(N), counts)])
+    assert counted.schema == repeated.schema
+    assert np.array_equal(counted.sample.codes, repeated.sample.codes)
+    assert np.array_equal(counted.sample.weights, repeated.sample.weights)
+
+
+def test_the_order_of_named_columns_changes_nothing():
+    frame = pd.DataFrame(RNG.integers(0, 3, (N, 4)), columns=list("dbca")).assign(x=RNG.normal(size=N))
+    first, second = Table.from_frame(frame), Table.from_frame(frame.iloc[:, ::-1])
+    assert first.schema.used == second.schema.used
+    assert np.array_equal(first.sample.codes, second.sample.codes)
+    assert list(first.schema.decode(first.sample)) == list("dbcax")
 
 
 def test_a_kind_brings_back_a_column_that_would_be_left_out(make_frame):

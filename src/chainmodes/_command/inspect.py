@@ -8,8 +8,7 @@ import numpy as np
 from .._engines import Threads
 from .._methods.influence import influential
 from .._table import Rows, Table
-from .._text import grid, printable
-from .._wording import listed
+from .._wording import grid, listed, printable
 from .console import as_json
 from .inputs import column_options, open_file, shape_of
 

@@ -47,7 +47,7 @@ def extended_table(
 def _may_change(column: Column) -> bool:
     are_numbers = all(isinstance(level, int | float) for level in column.levels)
     return column.reason == BLANK or (
-        column.kind is Kind.NOMINAL and are_numbers and len(column.levels) <= FEW_VALUES
+        column.kind in (Kind.NOMINAL, Kind.ORDINAL) and are_numbers and len(column.levels) <= FEW_VALUES
     )
 
 

@@ -26,6 +26,9 @@ _IDENTIFIER_NAME = re.compile(
     r"|^(index|unnamed: 0|__index_level_\d+__)$",
     re.IGNORECASE,
 )
+_COUNT_NAME = re.compile(
+    r"(^|[\W_])(counts?|cnt|times|(number|num|no)[\W_]+of)($|[\W_])|^(n|num|nb)_|how many|횟수", re.I
+)
 _DATE = re.compile(
     r"(\d{4}([-/.]) ?\d\d?\2 ?\d\d?\.?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\3(\d\d|\d{4}))([ T,].*)?"
     r"|[A-Za-z]{3,9}\.? \d\d?, \d{4}.*"
@@ -110,6 +113,29 @@ def looks_continuous(profile: Profile) -> bool:
     if profile.text is None:
         return not _is_few_whole_numbers(profile)
     return len(profile.spellings) > _MANY_VALUES and 0 < len(words_among_numbers(profile)) <= 3
+
+
+def is_scale(profile: Profile) -> bool:
+    """Whether the levels are three or more whole numbers in a row, give or take a few that nobody chose."""
+    numbers = _whole_levels(profile)
+    return len(numbers) >= 3 and max(numbers) - min(numbers) < min(2 * len(numbers), FEW_VALUES)
+
+
+def is_count(name: Name, profile: Profile) -> bool:
+    """Whether whole numbers count something, and so have no top: by name, or as they tail off from zero."""
+    numbers = _whole_levels(profile)
+    if len(numbers) < 3 or min(numbers) < 0 or numbers.keys() & _REFUSAL_CODES:
+        return False
+    if _COUNT_NAME.search(str(name)):
+        return True
+    shares = np.array([numbers[number] for number in sorted(numbers)]) / sum(numbers.values())
+    tails_off = shares[-2:].sum() < 0.05 and shares.argmax() < len(shares) / 3
+    return min(numbers) == 0 and len(numbers) > 5 and tails_off
+
+
+def _whole_levels(profile: Profile) -> dict[int, float]:
+    weights = {key: weight for key, weight in (profile.weights or {}).items() if key is not None}
+    return weights if all(isinstance(key, int) for key in weights) else {}  # type: ignore[return-value]
 
 
 def words_among_numbers(profile: Profile, most: int = 6) -> list[Key]:

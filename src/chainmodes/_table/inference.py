@@ -6,7 +6,7 @@ from dataclasses import replace
 from .._errors import MAX_LEVELS, InputError
 from .._wording import listed
 from .columns import Column, Kind, Name, find_column, holds_infinity
-from .guessing import holds_codes, looks_continuous, why_useless
+from .guessing import holds_codes, is_count, is_scale, looks_continuous, why_useless
 from .levels import Key, canonical_order, key_of, loosely, plain
 from .options import ColumnOptions
 from .profile import Profile, Profiles
@@ -51,7 +51,9 @@ def infer_schema(profiles: Profiles, options: ColumnOptions) -> Schema:
             profile = profile.with_spellings_merged() if options.merge_spellings else profile
             kind = kind if kind.is_categorical else Kind.NOMINAL
             columns.append(_categorical_column(name, kind, profile, options.missing == "level"))
-    return Schema(tuple(columns), profiles.library)
+    used = (column for column in columns if column.kind is not Kind.IGNORED)
+    features = tuple(sorted(used, key=lambda column: canonical_order(column.name)))
+    return Schema(tuple(columns), profiles.library, features=features)
 
 
 def _reason_to_leave_out(name: Name, profile: Profile, kind: Kind | None, options: ColumnOptions) -> str:
@@ -77,7 +79,9 @@ def _guess_kind(name: Name, profile: Profile, options: ColumnOptions) -> Kind:
         return Kind.NOMINAL
     if profile.text is None and options.categorical is not None:
         return Kind.INTERVAL
-    return Kind.INTERVAL if looks_continuous(profile) else Kind.NOMINAL
+    if looks_continuous(profile) or is_count(name, profile):
+        return Kind.INTERVAL
+    return Kind.ORDINAL if is_scale(profile) else Kind.NOMINAL
 
 
 def _stray_text(name: Name, text: Key) -> InputError:

@@ -11,7 +11,7 @@ from .._spelling import spelling_key
 from .._wording import listed
 from .columns import Kind, Name
 from .levels import Key, Level, as_number, key_of
-from .raw import Categories, Numbers, RawColumn, RawTable, Unread
+from .raw import Categories, RawColumn, RawTable, Unread
 
 _MOST_NUMBERS_KEPT = 256
 _SKETCH_SIZE = 2048
@@ -135,15 +135,20 @@ class Profiles:
     has_whole_weights: bool
 
     @classmethod
-    def of(cls, raw: RawTable, kinds: Mapping[Name, Kind], all_categorical: bool) -> "Profiles":
+    def of(
+        cls, raw: RawTable, kinds: Mapping[Name, Kind], all_categorical: bool, is_survey: bool = False
+    ) -> "Profiles":
         kept = raw.without_weightless_rows()
+        are_whole = kept.weights is None or np.array_equal(kept.weights, np.rint(kept.weights))
+        repeats = kept.weights if are_whole and not is_survey else None
         columns = {}
         for name, column in kept.columns.items():
             needs_levels = all_categorical or (name in kinds and kinds[name].is_categorical)
-            columns[name] = _profile(column, kept.weights, MAX_LEVELS if needs_levels else _MOST_NUMBERS_KEPT)
+            columns[name] = _profile(
+                column, kept.weights, repeats, MAX_LEVELS if needs_levels else _MOST_NUMBERS_KEPT
+            )
         weight = kept.n_rows if kept.weights is None else kept.weights.sum()
         squares = kept.n_rows if kept.weights is None else np.square(kept.weights).sum()
-        are_whole = kept.weights is None or np.array_equal(kept.weights, np.rint(kept.weights))
         return cls(columns, raw.n_rows, kept.n_rows, float(weight), raw.library, float(squares), are_whole)
 
     def __add__(self, other: "Profiles") -> "Profiles":
@@ -160,33 +165,35 @@ class Profiles:
         )
 
 
-def _profile(column: RawColumn, row_weights: NDArray[np.float64] | None, most_numbers: int) -> Profile:
+def _profile(
+    column: RawColumn, row_weights: NDArray | None, repeats: NDArray | None, most_numbers: int
+) -> Profile:
     if isinstance(column, Unread):
         return Profile(unread=column.reason)
     if isinstance(column, Categories):
-        return _profile_categories(column, row_weights)
+        return _profile_categories(column, row_weights, repeats)
     if column.has_at_most(most_numbers):
-        return _profile_categories(column.categories, row_weights)
-    return _profile_numbers(column)
+        return _profile_categories(column.categories, row_weights, repeats)
+    is_filled = column.values == column.values
+    if repeats is None:
+        return Profile(int(np.count_nonzero(is_filled)), weights=None, span=Span.of(column.values))
+    counts = repeats[is_filled].astype(np.int64)
+    return Profile(int(counts.sum()), weights=None, span=Span.of(column.values[is_filled], counts))
 
 
-def _profile_numbers(column: Numbers) -> Profile:
-    n_filled = int(np.count_nonzero(column.values == column.values))
-    return Profile(n_filled, weights=None, span=Span.of(column.values))
-
-
-def _profile_categories(column: Categories, row_weights: NDArray[np.float64] | None) -> Profile:
+def _profile_categories(column: Categories, row_weights: NDArray | None, repeats: NDArray | None) -> Profile:
+    totals = column.counts if row_weights is None else np.bincount(column.indices, row_weights)[column.slots]
+    counts = column.counts if repeats is None else totals.astype(np.int64)
     filled = [v for v, value in enumerate(column.values) if value is not None]
-    n_filled = int(column.counts[filled].sum())
+    n_filled = int(counts[filled].sum())
     texts = (value for value in column.values if isinstance(value, str | bool))
     text = next((key for key in map(key_of, texts) if key is not None and as_number(key) is None), None)
     span = None
     if text is None and len(filled) > _MOST_NUMBERS_KEPT:
-        span = Span.of(np.array([column.values[v] for v in filled], np.float64), column.counts[filled])
+        span = Span.of(np.array([column.values[v] for v in filled], np.float64), counts[filled])
     if len(filled) > MAX_LEVELS:
         return Profile(n_filled, weights=None, span=span, text=text)
 
-    totals = column.counts if row_weights is None else np.bincount(column.indices, row_weights)[column.slots]
     weights: dict[Key | None, float] = {}
     spellings: dict[Key | None, Level] = {}
     for value, total in zip(column.values, totals.tolist(), strict=True):

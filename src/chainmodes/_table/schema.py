@@ -30,6 +30,8 @@ class Schema:
     """Where the fitted table came from. The columns of an array are matched by position."""
     precedent: Precedent = field(default_factory=Precedent)
     """How the fitted table was read, if it came from a file."""
+    features: tuple[Column, ...] = ()
+    """The columns that methods see, if they are not `columns` in the table's order."""
 
     def full_precedent(self) -> Precedent:
         """With what the kinds imply for a later file: numbers must stay numbers, and text must stay text."""
@@ -41,12 +43,12 @@ class Schema:
     @cached_property
     def categorical(self) -> tuple[Column, ...]:
         """The columns of `Rows.codes`."""
-        return tuple(column for column in self.columns if column.kind.is_categorical)
+        return tuple(column for column in self.features or self.columns if column.kind.is_categorical)
 
     @cached_property
     def numeric(self) -> tuple[Column, ...]:
         """The columns of `Rows.numbers`."""
-        return tuple(column for column in self.columns if column.kind.is_numeric)
+        return tuple(column for column in self.features or self.columns if column.kind.is_numeric)
 
     @property
     def used(self) -> tuple[Column, ...]:

@@ -16,7 +16,13 @@ def schema_document(schema: Schema) -> dict[str, Any]:
         "library": schema.library,
         "columns": [_column_document(column) for column in schema.columns],
         "reading": asdict(schema.precedent),
+        "order": [column.name for column in schema.used],
     }
+
+
+def migrate_schema(document: dict[str, Any]) -> dict[str, Any]:
+    """The schema's entries of a format-1 document, as format 2 has them."""
+    return {key: document[key] for key in ("library", "columns", "reading") if key in document}
 
 
 def _column_document(column: Column) -> dict[str, Any]:
@@ -35,7 +41,11 @@ def read_name(saved: Saved) -> str | int:
 
 def read_schema(saved: Saved) -> Schema:
     columns = tuple(_read_column(column) for column in saved["columns"].entries())
-    schema = Schema(columns, saved["library"].of_type(str), _read_precedent(saved["reading"]))
+    used = {column.name: column for column in columns if column.kind is not Kind.IGNORED}
+    order = [*map(read_name, saved["order"].entries(len(used)))] if "order" in saved.value else list(used)
+    saved.require(used.keys() == set(order), "does not order the columns in use")
+    features = tuple(used[name] for name in order)
+    schema = Schema(columns, saved["library"].of_type(str), _read_precedent(saved["reading"]), features)
     saved["columns"].require(schema.used and len(columns) <= MAX_COLUMNS, "has too few or too many entries")
     saved["columns"].require(len({column.name for column in columns}) == len(columns), "repeats a name")
     return schema

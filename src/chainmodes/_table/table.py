@@ -107,7 +107,7 @@ def _encode(schema: Schema, unit: float, raw: RawTable, threads: Threads) -> lis
 
 
 def _profile(raw: RawTable, options: ColumnOptions) -> Profiles:
-    return Profiles.of(raw, options.kinds_of(list(raw.columns)), options.all_categorical)
+    return Profiles.of(raw, options.kinds_of(list(raw.columns)), options.all_categorical, options.is_survey)
 
 
 def _notices(schema: Schema, profiles: dict[Name, Profile], options: ColumnOptions) -> Iterator[str]:
