@@ -7,17 +7,8 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
 LAYERS = [
-    {
-        "__version__",
-        "_errors",
-        "_phrases",
-        "_precedent",
-        "_saved",
-        "_progress",
-        "_spelling",
-        "_text",
-        "_wording",
-    },
+    {"__version__", "_errors", "_precedent", "_progress", "_spelling", "_wording"},
+    {"_forking", "_phrases", "_saved", "_text"},
     {"_engines", "_kernels"},
     {"_files", "_table"},
     {"_sources"},
@@ -25,7 +16,7 @@ LAYERS = [
     {"_selection"},
     {"_model"},
     {"_describe", "_evaluation"},
-    {"_report"},
+    {"_handover", "_report"},
     {"_command", "_estimators"},
     {"__main__", "plots"},
 ]

@@ -45,6 +45,27 @@ def test_a_loaded_model_is_the_fitted_one(Estimator, tmp_path):
     assert (tmp_path / "again.json").read_bytes() == (tmp_path / "model.json").read_bytes()
 
 
+SAVED = [
+    pytest.param(path.parent, entry, id=f"{path.parent.name}/{entry['model']}")
+    for path in sorted(FIXTURES.glob("*/expected.jsonl"))
+    for entry in map(json.loads, path.read_text(encoding="utf-8").splitlines())
+]
+
+
+@pytest.mark.filterwarnings("ignore::chainmodes.ChainmodesWarning")
+@pytest.mark.parametrize(("folder", "expected"), SAVED)
+def test_models_of_every_format_read_a_file_as_they_did(folder, expected, tmp_path):
+    """Each folder holds models of generated files, and what the release that wrote them said of new rows."""
+    load(folder / expected["model"]).save(tmp_path / "again.json")
+    for model in (load(folder / expected["model"]), load(tmp_path / "again.json")):
+        assert model.predict(folder / expected["table"]).tolist() == expected["labels"]
+        np.testing.assert_allclose(
+            model.confidence(folder / expected["table"]), expected["confidence"], atol=2e-4
+        )
+        assert model.cluster_sizes_.tolist() == expected["sizes"]
+        assert len(model.describe()) == len(expected["sizes"])
+
+
 def test_format_1_models_still_give_their_labels(Estimator):
     """These models of a generated table were written once, and must never be written again."""
     name, folder = Estimator._method_type.name, FIXTURES / "format-1"
@@ -69,7 +90,7 @@ def test_a_format_1_mixture_keeps_its_chains():
         (b"", "not a chainmodes model"),
         (b"\x80\x04\x95 a pickle", "not a chainmodes model"),
         (b'{"format": "chainmodes-model", "version": 1, "meth', "damaged"),
-        (b'{"format": "chainmodes-model", "version": 1}', "damaged: model lacks 'method'"),
+        (b'{"format": "chainmodes-model", "version": 2}', "damaged: model lacks 'method'"),
         (b'{"format": "chainmodes-model", "version": 99}', "Upgrade chainmodes"),
         (b"[" * 100_000, "not a chainmodes model"),
     ],

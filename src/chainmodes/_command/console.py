@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from .. import _progress
-from .._text import printable
+from .._wording import printable
 
 
 def say(*messages: str) -> None:

@@ -14,14 +14,12 @@ from .._describe.findings import Findings, describe_with_stability, unstable
 from .._describe.naming import renamed
 from .._engines import Threads
 from .._methods import METHODS
-from .._model import Model, fit_model, save_model
+from .._model import Fit, Model, Weights, save_model
 from .._model.aggregates import Aggregates
-from .._model.model import model_of
 from .._model.population import Population
 from .._report import require_extra
-from .._selection.choosing import DEFAULT_KS, Chooser
+from .._selection.choosing import DEFAULT_KS
 from .._selection.selection import Selection
-from .._selection.stability import with_clusters
 from .._sources.streams import FileSource
 from .._table import Kind, Table
 from .._table.columns import find_column
@@ -44,7 +42,6 @@ def run(args: Namespace) -> str:
                 find_column(name, [column.name for column in table.schema.columns])
             say(*source.notes, shape_of(table))
             model, selection = _fit(args, table)
-            say(*model.notices(table))
             _progress.report("Describing the clusters")
             population = Population.of_table(table)
             parameters = {"kinds": options.kinds, "missing": args.missing, "random_state": args.seed}
@@ -61,13 +58,14 @@ def run(args: Namespace) -> str:
 
 
 def _fit(args: Namespace, table: Table) -> tuple[Model, Selection | None]:
-    method_type, settings, rng = METHODS[args.method], column_weights(args), np.random.default_rng(args.seed)
-    if args.k != "auto":
-        return fit_model(method_type(args.k, **settings), table, rng), None
-    chooser = Chooser(method_type(**settings), table, list(DEFAULT_KS), rng)
+    is_auto, rng = args.k == "auto", np.random.default_rng(args.seed)
+    method = METHODS[args.method](**column_weights(args), **({} if is_auto else {"n_clusters": args.k}))
+    fit = Fit.of(method, table, rng, list(DEFAULT_KS) if is_auto else None, Weights(args.weight))
+    say(*fit.notices())
     # Text shows the choice alone, and the evidence for every other number takes most of the time.
-    model = model_of(with_clusters(chooser.method, chooser.choice.best_k), table, chooser.run)
-    return model, chooser.selection() if args.json or args.report else chooser.choice
+    return fit.model, fit.chooser and (
+        fit.chooser.selection() if args.json or args.report else fit.chooser.choice
+    )
 
 
 def _explain(

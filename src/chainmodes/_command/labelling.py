@@ -17,7 +17,7 @@ from .._evaluation.scores import adjusted_rand, matched_share
 from .._files import FileTable, check_writable, write_table
 from .._methods import Centres
 from .._model import Model
-from .._model.labelling import Measurer, confidence_of
+from .._model.labelling import Scorer, confidence_of
 from .._sources.streams import FileSource
 from .._table import Rows
 from .._table.columns import find_column
@@ -55,7 +55,7 @@ def check_new_columns(args: Namespace, names: Iterable[Any]) -> None:
 class Labelling:
     def __init__(self, model: Model, source: FileSource, args: Namespace, threads: Threads) -> None:
         self._model, self._args, self._threads = model, args, threads
-        self._measurer = Measurer(model.schema, model.centres, _labelled)
+        self._scorer = Scorer(model.schema, model.centres, _labelled)
         self._by_class: Counter[tuple[Any, int]] = Counter()
         self.sizes = np.zeros(len(model.centres), np.int64)
         self.weights = np.zeros(len(model.centres))
@@ -66,12 +66,12 @@ class Labelling:
         else:
             for _ in frames:
                 pass
-        self.surprises = self._measurer.surprises
+        self.unknowns = self._scorer.unknowns
 
     def _label(self, batch: FileTable) -> pl.DataFrame:
         args, values = self._args, batch.values
         check_new_columns(args, batch.cells.columns)
-        labelled = self._measurer(values, self._threads)
+        labelled = self._scorer(values, self._threads)
         clusters = pl.Series(args.out_column, labelled["cluster"])
         weights = checked_weights(args.weight and self._column(values, args.weight), len(values))
         self.sizes += np.bincount(labelled["cluster"], minlength=len(self.sizes))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .._engines import Threads
 from .._model import load_model
 from .._sources.streams import FileSource
-from .._text import grid
+from .._wording import grid
 from .console import as_json, say
 from .inputs import read_options
 from .labelling import Labelling, check_outputs
@@ -22,13 +22,13 @@ def run(args: Namespace) -> str:
     check_outputs(args, source, [args.model])
     with Threads(args.jobs) as threads:
         labelling = Labelling(model, source, args, threads)
-    say(*source.notes, *labelling.surprises.notices())
+    say(*source.notes, *labelling.unknowns.notices())
 
     n_rows = int(labelling.sizes.sum())
     before, now = model.sizes / model.sizes.sum(), labelling.weights / (labelling.weights.sum() or 1)
     shifted = _shifted(before, max(model.sizes.sum(), len(before)), now, n_rows)
     if args.json:
-        unseen = labelling.surprises.unseen
+        unseen = labelling.unknowns.unseen
         return as_json(
             {
                 "n_rows": n_rows,
@@ -38,7 +38,7 @@ def run(args: Namespace) -> str:
                 "fitted_shares": before,
                 "shifted_clusters": np.flatnonzero(shifted),
                 "unseen_levels": {name: dict(counts.most_common(100)) for name, counts in unseen.items()},
-                "n_unknown_rows": labelling.surprises.n_unknown_rows,
+                "n_unknown_rows": labelling.unknowns.n_unknown_rows,
                 **labelling.scores(),
             }
         )

@@ -75,7 +75,7 @@ def cluster_names(model: Model) -> tuple[str, ...]:
     """The user's names, or else those made from the fitted table, which no later table changes."""
     if model.names or model.aggregates is None:
         return model.names or tuple(f"Cluster {c}" for c in range(len(model.centres)))
-    return tuple(describe(replace(model, sample=None, counted=model.aggregates)).names)
+    return tuple(describe(replace(model, table=None, counted=model.aggregates)).names)
 
 
 def recounted(model: Model, population: Population) -> Model:

@@ -1,6 +1,6 @@
 """What all estimators share: the scikit-learn protocol around a `Model`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields
 from numbers import Integral
@@ -15,8 +15,9 @@ from .. import _progress
 from .._engines import Threads
 from .._errors import InputError, warn
 from .._methods import Method
-from .._model import Model, fit_model, save_model
-from .._model.labelling import Measure, Measurer, confidence_of, costs_of, distances_of, labels_of
+from .._model import Fit, Model, Weights, save_model
+from .._model.labelling import Measure, Scorer, confidence_of, costs_of, distances_of, labels_of
+from .._model.weights import UNWEIGHTED
 from .._sources import FrameSource, source_of
 from .._table import ColumnOptions, Name, Table
 from .._table.extension import extended_table
@@ -83,23 +84,31 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, categorical: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        categorical: Any = None,
+        *,
+        survey_weight: Any = None,
+    ) -> Self:
         """Find the clusters of `X`.
 
         `X` is a pandas, polars or pyarrow frame, a 2-D array or a list of rows; a file, folder or glob or a
-        polars LazyFrame, which are streamed; or a Dask DataFrame. `y` is ignored. `sample_weight` has a
-        weight per row, or names a column; a row of weight 2 counts as two rows. `categorical` overrides
-        the parameter.
-        """
-        method, source = self._method(), source_of(X)
-        options = self._column_options(sample_weight, categorical)
-        with self._working() as threads, source.table(options, threads) as table:
-            model = self._fit_table(method, table)
-            self.labels_ = self.predict(source) if source.is_lazy else model.label(table)
-            warn(model.notices(table))
-        return self
+        polars LazyFrame, which are streamed; or a Dask DataFrame. `y` is ignored. `categorical` overrides the
+        parameter.
 
-    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        Either weight has a number per row, or names a column. `sample_weight` counts: a row of weight 2 is
+        two rows. Of `survey_weight` only the ratios matter, and the evidence is the rows' effective size.
+        A `sample_weight` that is not whole cannot be counts, and is taken as survey weights.
+        """
+        with self._fitting(X, Weights.of(sample_weight, survey_weight), categorical):
+            return self
+
+    def partial_fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, survey_weight: Any = None
+    ) -> Self:
         """Fit on one more batch, which may bring new levels. `labels_` is that of the batch.
 
         Earlier batches are remembered as a bounded, weighted sample, and the clusters are found afresh in
@@ -109,20 +118,29 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         if not isinstance(source_of(X), FrameSource):
             raise InputError("partial_fit takes a frame in memory. fit streams files and lazy frames itself.")
         if not hasattr(self, "model_"):
-            return self.fit(X, y, sample_weight)
-        schema, sample = self._model.schema, self._model.sample
-        if sample is None:
+            return self.fit(X, y, sample_weight, survey_weight=survey_weight)
+        earlier, weights = self._model.table, Weights.of(sample_weight, survey_weight)
+        if earlier is None:
             raise InputError("A model file holds no rows to go on from. Use pickle between partial fits.")
         with self._working() as threads:
-            options = self._column_options(sample_weight)
-            table = extended_table(schema, sample, X, options, threads, type(self).__name__)
-            model = self._fit_table(self._method(), table)
-            self.labels_ = model.label(table)[len(sample) :]
+            options = self._column_options(weights)
+            table = extended_table(earlier.schema, earlier.sample, X, options, threads, type(self).__name__)
+            fit = Fit.of(self._method(), table, generator(self.random_state), **self._shared_parameters())
+            self._adopt(fit.model)
+            self.labels_ = fit.labels()[len(earlier.sample) :]
         return self
 
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None, categorical: Any = None) -> Any:
+    def fit_predict(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        categorical: Any = None,
+        *,
+        survey_weight: Any = None,
+    ) -> Any:
         """Fit, and return `labels_`."""
-        return self.fit(X, y, sample_weight, categorical).labels_
+        return self.fit(X, y, sample_weight, categorical, survey_weight=survey_weight).labels_
 
     def predict(self, X: Any, categorical: Any = None) -> Any:
         """The cluster of each row.
@@ -140,9 +158,10 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         """How clearly each row belongs to its cluster, from 0 to 1. A row with no known cell gets 0."""
         return self._measure(X, confidence_of)
 
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, *, survey_weight: Any = None) -> float:
         """The opposite of the total cost of `X`, so that higher is better."""
-        return -self._total(X, costs_of, sample_weight)
+        total = self._measure(X, costs_of, Weights.of(sample_weight, survey_weight).given).sum()
+        return -float(total.compute() if source_of(X).is_lazy else total)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, for `chainmodes.load` or `chainmodes predict`. It holds no rows."""
@@ -170,23 +189,34 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
             **{field.name: getattr(self, field.name) for field in fields(self._method_type)}
         )
 
-    def _column_options(self, weights: Any = None, categorical: Any = None) -> ColumnOptions:
+    def _column_options(self, weights: Weights = UNWEIGHTED, categorical: Any = None) -> ColumnOptions:
         return ColumnOptions(
             {} if self.kinds is None else self.kinds,
             self.categorical if categorical is None else categorical,
             self.missing,
             self._method_type.all_categorical,
-            weights,
+            weights=weights.given,
+            is_survey=weights.is_survey,
         )
 
     def _shared_parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _SHARED_PARAMETERS}
 
-    def _fit_table(self, method: Method, table: Table) -> Model:
-        rng = generator(self.random_state)
-        return self._adopt(fit_model(method, table, rng, **self._shared_parameters()))
+    @contextmanager
+    def _fitting(
+        self, X: Any, weights: Weights, categorical: Any = None, ks: list[int] | None = None
+    ) -> Iterator[Fit]:
+        """Become the fit of `X`, whose rows stay at hand within the block."""
+        method, source, rng = self._method(), source_of(X), generator(self.random_state)
+        options = self._column_options(weights, categorical)
+        with self._working() as threads, source.table(options, threads) as table:
+            fit = Fit.of(method, table, rng, ks, weights, **self._shared_parameters())
+            self._adopt(fit.model)
+            self.labels_ = self._measure(source, labels_of, check=False) if source.is_lazy else fit.labels()
+            warn(fit.notices())
+            yield fit
 
-    def _adopt(self, model: Model) -> Model:
+    def _adopt(self, model: Model) -> None:
         """Become the estimator of `model`, keeping nothing from an earlier fit."""
         for name in [name for name in vars(self) if name.endswith("_") and not name.startswith("_")]:
             delattr(self, name)
@@ -196,7 +226,6 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         self.n_features_in_ = len(names)
         if all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, object)
-        return model
 
     @classmethod
     def _of_model(cls, model: Model) -> Self:
@@ -210,21 +239,38 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         with Threads(self.n_jobs) as threads, _progress.progress_bar() if self.verbose else nullcontext():
             yield threads
 
-    def _measure(self, X: Any, measure: Measure, sample_weight: Any = None) -> Any:
+    def _measure(self, X: Any, measure: Measure, weights: Any = None, check: bool = True) -> Any:
         """`measure` of every row of `X`: an array, or a lazy Dask collection for a Dask DataFrame."""
         model = self._model
         source = source_of(X, model.schema)
-        source.check_weights(sample_weight)
-        measurer = Measurer(model.schema, model.centres, measure, sample_weight, type(self).__name__)
+        source.check_weights(weights)
+        scorer = Scorer(model.schema, model.centres, measure, weights, type(self).__name__)
         with Threads(self.n_jobs) as threads:
-            values = source.per_row(measurer.warning if source.is_lazy else measurer, threads)
-        warn(measurer.surprises.notices())
+            values = source.per_row(scorer.warning if source.is_lazy else scorer, threads)
+        warn(scorer.unknowns.notices())
         return values
 
-    def _total(self, X: Any, measure: Measure, sample_weight: Any = None) -> float:
-        """The sum of `measure` over the rows of `X`."""
-        total = self._measure(X, measure, sample_weight).sum()
-        return float(total.compute() if source_of(X).is_lazy else total)
+    @contextmanager
+    def _table(
+        self,
+        X: Any,
+        profile: Iterable[Name] | Name = (),
+        sample_weight: Any = None,
+        survey_weight: Any = None,
+    ) -> Iterator[Table]:
+        """The rows of `X` under the fitted schema, or without `X` those that the model remembers."""
+        model, weights = self._model, Weights.of(sample_weight, survey_weight)
+        profile = [profile] if isinstance(profile, str | int) else list(profile)
+        with self._working() as threads:
+            if X is not None:
+                with model.read(source_of(X, model.schema), threads, profile, weights) as table:
+                    yield table
+            elif profile or weights:
+                raise InputError("profile and weights refer to a table. Pass it as X.")
+            elif model.table is None:
+                raise InputError("A model file holds no rows. Pass a table as X.")
+            else:
+                yield model.table
 
 
 def generator(random_state: Any) -> np.random.Generator:

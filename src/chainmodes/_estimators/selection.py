@@ -6,14 +6,12 @@ from typing import Any
 
 from sklearn.base import clone
 
-from .._errors import InputError, warn
-from .._model.model import model_of
-from .._selection.choosing import DEFAULT_KS, Chooser, candidates_of
+from .._errors import InputError
+from .._model import Weights
+from .._selection.choosing import DEFAULT_KS, candidates_of
 from .._selection.selection import Selection
-from .._selection.stability import with_clusters
-from .._sources import source_of
 from .._wording import listed
-from .base import Clusterer, generator
+from .base import Clusterer
 from .registry import ESTIMATORS
 
 
@@ -23,6 +21,7 @@ def select_k(
     *,
     method: str | Clusterer = "mixture",
     sample_weight: Any = None,
+    survey_weight: Any = None,
     **parameters: Any,
 ) -> Selection:
     """Choose the number of clusters, or find that there are none, and fit that many.
@@ -37,7 +36,8 @@ def select_k(
         The numbers to choose from, each at most 100.
     method : {"mixture", "chain", "kmodes", "kprototypes", "krepresentatives"} or estimator
         An estimator is copied, and its settings apply to every fit.
-    sample_weight : array or column name, optional
+    sample_weight, survey_weight : array or column name, optional
+        As in `fit`.
     **parameters
         Any parameter of the estimator, such as `random_state`, `kinds`, `n_jobs` or `verbose`.
 
@@ -55,18 +55,11 @@ def select_k(
     >>> select_k(rows, range(1, 6), random_state=0).best_k
     2
     """
-    ks, source = candidates_of(ks), source_of(X)
-    estimator = _estimator(method).set_params(**parameters)
-    options = estimator._column_options(sample_weight)
-    with estimator._working() as threads, source.table(options, threads) as table:
-        chooser = Chooser(estimator._method(), table, ks, generator(estimator.random_state))
-        model = model_of(with_clusters(chooser.method, chooser.choice.best_k), table, chooser.run)
-        selection = chooser.selection()
-        estimator.set_params(n_clusters=selection.best_k)
-        estimator._adopt(replace(model, parameters=estimator._shared_parameters()))
-        estimator.labels_ = estimator.predict(source) if source.is_lazy else model.label(table)
-        estimator.selection_ = selection
-        warn(model.notices(table))
+    ks, estimator = candidates_of(ks), _estimator(method).set_params(**parameters)
+    with estimator._fitting(X, Weights.of(sample_weight, survey_weight), ks=ks) as fit:
+        assert fit.chooser
+        estimator.selection_ = selection = fit.chooser.selection()
+    estimator.set_params(n_clusters=selection.best_k)
     return replace(selection, model=estimator)
 
 

@@ -17,7 +17,7 @@ from .._model.labelling import labels_of
 from .._sources import source_of
 from .._table import ColumnOptions, Table
 from .._table.levels import Level
-from .._text import grid
+from .._wording import grid
 from .scores import class_codes, confusion, matched_share
 
 GOOD = 0.87

@@ -1,6 +1,8 @@
-"""A fitted model: what it says about new rows, and how it is saved."""
+"""A fitted model: how it comes about, what it says about new rows, and how it is saved."""
 
-from .model import Model, fit_model
+from .fitting import Fit
+from .model import Model
 from .storage import load_model, save_model
+from .weights import Weights
 
-__all__ = ["Model", "fit_model", "load_model", "save_model"]
+__all__ = ["Fit", "Model", "Weights", "load_model", "save_model"]

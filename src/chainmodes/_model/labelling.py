@@ -36,16 +36,16 @@ def confidence_of(centres: Centres, rows: Rows) -> NDArray[np.float32]:
 
 
 @dataclass(frozen=True, eq=False)
-class Surprises:
+class Unknowns:
     """What new rows hold that a model cannot use. Those of parts add up."""
 
     unseen: dict[Name, Counter] = field(default_factory=dict)
     n_unknown_rows: int = 0
 
-    def __add__(self, other: "Surprises") -> "Surprises":
+    def __add__(self, other: "Unknowns") -> "Unknowns":
         names, none = self.unseen | other.unseen, Counter[Any]()
         unseen = {name: self.unseen.get(name, none) + other.unseen.get(name, none) for name in names}
-        return Surprises(unseen, self.n_unknown_rows + other.n_unknown_rows)
+        return Unknowns(unseen, self.n_unknown_rows + other.n_unknown_rows)
 
     def notices(self) -> Iterator[str]:
         for name, counts in self.unseen.items():
@@ -60,29 +60,29 @@ class Surprises:
 
 
 @dataclass(eq=False)
-class Measurer:
-    """Measures the rows of one frame after another, and keeps count of the surprises in them."""
+class Scorer:
+    """Scores the rows of one frame after another, and keeps count of the unknowns in them."""
 
     schema: Schema
     centres: Centres
     measure: Measure
     weights: Any = None
     who: str = "the model"
-    surprises: Surprises = field(default_factory=Surprises)
+    unknowns: Unknowns = field(default_factory=Unknowns)
 
     def __call__(self, frame: Any, threads: Threads) -> NDArray:
-        values, surprises = self._apply(frame, threads)
-        self.surprises += surprises
+        values, unknowns = self._apply(frame, threads)
+        self.unknowns += unknowns
         return values
 
     def warning(self, frame: Any, threads: Threads) -> NDArray:
-        """For work that runs later or elsewhere, where surprises can only be told frame by frame."""
-        values, surprises = self._apply(frame, threads)
-        warn(surprises.notices())
+        """For work that runs later or elsewhere, where unknowns can only be told frame by frame."""
+        values, unknowns = self._apply(frame, threads)
+        warn(unknowns.notices())
         return values
 
-    def _apply(self, frame: Any, threads: Threads) -> tuple[NDArray, Surprises]:
+    def _apply(self, frame: Any, threads: Threads) -> tuple[NDArray, Unknowns]:
         raw = read_frame(frame, partial(self.schema.kinds_of, who=self.who), threads, self.weights)
         chunks = self.schema.encode(raw, threads)
         values = np.concatenate(threads.run(partial(self.measure, self.centres), chunks))
-        return values, Surprises(self.schema.unseen(raw), sum(int(rows.is_blank().sum()) for rows in chunks))
+        return values, Unknowns(self.schema.unseen(raw), sum(int(rows.is_blank().sum()) for rows in chunks))

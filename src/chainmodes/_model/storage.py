@@ -17,10 +17,12 @@ from .._saved import Saved
 from .._table.levels import plain
 from .._table.storage import read_name, read_schema, schema_document
 from .aggregates import Aggregates
+from .migration import from_format_1
 from .model import Model
+from .weights import Weights
 
 FORMAT = "chainmodes-model"
-VERSION = 1
+VERSION = 2
 
 
 def save_model(model: Model, path: str | PathLike[str]) -> None:
@@ -34,6 +36,10 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "parameters": {name: _setting(value) for name, value in model.parameters.items()},
         **schema_document(model.schema),
         "sizes": model.sizes,
+        "row_counts": model.row_counts,
+        "n_rows": model.n_rows,
+        "effective_size": model.effective_size,
+        "weights": model.weights.state(),
         "names": model.names,
         "cost": model.cost,
         "n_iter": model.n_iter,
@@ -73,13 +79,13 @@ def load_model(path: str | PathLike[str]) -> Model:
             "Upgrade chainmodes."
         )
     try:
-        return _read_model(Saved(document))
+        return _read_model(Saved(from_format_1(Saved(document)) if version == 1 else document))
     except (InputError, RecursionError) as error:
         raise InputError(f"{path} is damaged: {str(error).rstrip('.')}. Save the model again.") from None
 
 
 def _read_model(saved: Saved) -> Model:
-    saved["version"].number(1, VERSION)
+    saved["version"].number(VERSION, VERSION)
     saved["method"].require(saved["method"].of_type(str) in METHODS, "is not a known method")
     method_type = METHODS[saved["method"].value]
     schema = read_schema(saved)
@@ -94,6 +100,10 @@ def _read_model(saved: Saved) -> Model:
         schema=schema,
         centres=method_type.restore(schema, len(sizes), saved["centres"]),
         sizes=sizes,
+        row_counts=saved["row_counts"].array(np.float64, sizes.shape, 0),
+        n_rows=int(saved["n_rows"].number(0)),
+        effective_size=saved["effective_size"].number(1e-300),
+        weights=Weights.restore(saved["weights"]),
         cost=saved["cost"].number(),
         n_iter=int(saved["n_iter"].number(0)),
         names=names,
