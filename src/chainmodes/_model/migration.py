@@ -4,12 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from .._methods.format_1 import upgraded_centres
 from .._saved import Saved
+from .._table.storage import migrate_schema, read_schema
 
 
 def from_format_1(saved: Saved) -> dict[str, Any]:
     """The format-2 document of a format-1 one. Each part is turned by the code that reads it."""
-    return saved.value | {"version": 2} | _rows_and_weights(saved)
+    document = saved.value | {"version": 2} | migrate_schema(saved.value) | _rows_and_weights(saved)
+    schema, method, k = read_schema(Saved(document)), saved["method"].of_type(str), len(document["sizes"])
+    if method in ("kmodes", "kprototypes", "krepresentatives", "chain"):
+        document["centres"] = upgraded_centres(method, schema, k, saved["centres"])
+    return document
 
 
 def _rows_and_weights(saved: Saved) -> dict[str, Any]:
