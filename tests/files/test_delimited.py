@@ -106,7 +106,7 @@ def test_notes_say_how_the_file_was_read(save):
     content = "Household survey\n" + SAVED["decimal commas"].replace("Yes", "YES", 1).replace("\n", "\n\n", 2)
     assert read_file(save(content, encoding="cp1252")).notes == (
         "Read as semicolon-separated text in Windows-1252.",
-        "Skipped 1 line above the table: 'Household survey'.",
+        "Skipped line 1, above the table.",
         "The header is line 2.",
         "Skipped 2 empty rows.",
         "In 'region', 'NA' is kept as text; if it means a blank, use --na.",

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +33,37 @@ def _is_device(path: Path) -> bool:
 
 
 @contextmanager
+def unwinding_on_termination() -> Iterator[None]:
+    """Let the block clean up after itself before SIGTERM or SIGHUP ends the process.
+
+    A handler of the program's own stays in place, and only the main thread can have one.
+    """
+    received: list[int] = []
+
+    def unwind(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # a second signal must not cut the cleaning short
+            raise SystemExit(128 + number)
+
+    taken = [
+        number
+        for number in signal.Signals
+        if number.name in ("SIGTERM", "SIGHUP")
+        and signal.getsignal(number) == signal.SIG_DFL
+        and threading.current_thread() is threading.main_thread()
+    ]
+    try:
+        for number in taken:
+            signal.signal(number, unwind)
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
+
+
+@contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path, which takes the place of `path` if the block ends without an error."""
     try:
@@ -39,7 +72,10 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
             yield target
             return
         # A folder beside the target: the rename stays on one disk, and the draft gets the usual permissions.
-        with tempfile.TemporaryDirectory(prefix=".chainmodes-", dir=target.parent) as folder:
+        with (
+            unwinding_on_termination(),
+            tempfile.TemporaryDirectory(prefix=".chainmodes-", dir=target.parent) as folder,
+        ):
             draft = Path(folder, target.name)
             yield draft
             if target.exists():

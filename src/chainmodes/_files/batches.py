@@ -96,6 +96,20 @@ def blank_where(column: pl.Series, mask: pl.Series) -> pl.Series:
     return column.set(mask.fill_null(False), None)
 
 
+def whole_as_integers(column: pl.Series) -> pl.Series:
+    """Undo the habit of spreadsheets and statistics packages of storing 3 as 3.0."""
+    if column.dtype.is_float() and ((column == column.floor()) & (column.abs() < 2**53)).all():
+        return column.cast(pl.Int64)
+    return column
+
+
+def spelled(value: object) -> str:
+    """A value as a spreadsheet shows it, with 15 digits at most unless it is whole."""
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.15g}"
+    return str(value)
+
+
 def without_dictionaries(frame: Frame) -> Frame:
     return frame.with_columns(pl.selectors.categorical().cast(pl.String))
 

@@ -1,20 +1,22 @@
 """Rows among or below the data that are not data: empty rows, repeated headers, totals and remarks."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, repeat
 
 import polars as pl
 
-from .._wording import counted, listed, quoted
-from .layout import FIGURES, Row
-from .numbers import is_placeholder
+from .._wording import counted
+from .batches import RawBatch, is_text
+from .layout import FIGURES, Row, is_filler, span
 
 BOTTOM_ROWS = 20
 
 _TOTAL = re.compile(r"(grand )?totals?|sum|summe|gesamt|totale|totaal|итого|합계|총계|合計|合计|总计", re.I)
 
 
-def find_footer(bottom: Sequence[Row], width: int) -> tuple[int, tuple[str, ...]]:
+def find_footer(bottom: Sequence[Row], width: int, unit: str) -> tuple[int, tuple[str, ...]]:
     """Return how many of the last rows are not data, and a note on each kind left out."""
     end = _without_empty_end(bottom, len(bottom))
     notes = []
@@ -23,11 +25,12 @@ def find_footer(bottom: Sequence[Row], width: int) -> tuple[int, tuple[str, ...]
         remarks -= 1
     gap = next((i for i in range(remarks, end) if not bottom[i].filled), None)
     if remarks and gap is not None:
-        texts = [row.filled[0] for row in bottom[gap:end] if row.filled]
-        notes.append(f"Skipped the text below the table: {listed(texts)}.")
+        notes.append(
+            f"Skipped {span([row for row in bottom[gap:end] if row.filled], unit)}, below the table."
+        )
         end = gap
     if end > 2 and _is_total(bottom[end - 1], bottom[: end - 1]):
-        notes.append(f"Skipped the last row, {quoted(bottom[end - 1].filled[0])}, which holds totals.")
+        notes.append(f"Skipped {span([bottom[end - 1]], unit)}, which holds totals.")
         end = _without_empty_end(bottom, end - 1)
     return len(bottom) - end, tuple(notes)
 
@@ -47,39 +50,62 @@ def _is_total(row: Row, above: Sequence[Row]) -> bool:
     return bool(
         _TOTAL.fullmatch(label.rstrip(":"))
         and rest
-        and all(FIGURES.fullmatch(cell) or is_placeholder(cell) for cell in rest)
+        and all(FIGURES.fullmatch(cell) or is_filler(cell) for cell in rest)
         and not any(label in other.cells for other in above)
     )
 
 
-def empty_rows(cells: pl.DataFrame) -> pl.Series:
-    """The positions of the rows that hold nothing but spaces."""
-    return _rows_where(cells, lambda _, column: column.cast(pl.String).str.strip_chars().fill_null("") == "")
+def without_clutter(batches: Iterable[RawBatch], headers: Sequence[Row] = ()) -> Iterator[RawBatch]:
+    """Take out repeated headers, and set empty rows aside. Those below the last row of data are dropped."""
+    n_waiting = n_empty = n_repeats = 0
+    held: RawBatch | None = None  # until it is known whether it is the last, which gets the notes
+    for batch in batches:
+        cells = batch.cells
+        empty, repeats = _rows_of(cells, []), _repeated_headers(cells, headers)
+        places: list[int] = []
+        if len(empty) or len(repeats):
+            is_data = pl.repeat(True, cells.height, eager=True).scatter(pl.concat([empty, repeats]), False)
+            cells, places = cells.filter(is_data), is_data.cum_sum().gather(empty).to_list()
+        places = [0] * n_waiting + places
+        inside = tuple(place for place in places if place < cells.height)
+        n_waiting = len(places) - len(inside)
+        n_empty, n_repeats = n_empty + len(inside), n_repeats + len(repeats)
+        if held and cells.is_empty():
+            held = replace(held, notes=batch.notes)
+            continue
+        if held:
+            yield held
+        held = replace(batch, cells=cells, empty_rows=inside)
+    if held:
+        counts = {"empty row": n_empty, "repeated header row": n_repeats}
+        notes = tuple(f"Skipped {counted(count, kind)}." for kind, count in counts.items() if count)
+        yield replace(held, notes=held.notes + notes)
 
 
-def _rows_where(cells: pl.DataFrame, test: Callable[[str, pl.Series], pl.Series]) -> pl.Series:
-    """The positions of the rows whose every cell passes a test."""
+def _rows_of(cells: pl.DataFrame, texts: Sequence[str]) -> pl.Series:
+    """The positions of the rows that hold these texts, give or take spaces, and are blank after them."""
     positions = pl.int_range(cells.height, dtype=pl.UInt32, eager=True)
-    for column in cells:
+    for column, text in zip(cells, chain(texts, repeat("")), strict=False):
         if positions.is_empty():  # nearly always after the first column
             break
-        positions = positions.filter(test(column.name, column.alias("cell").gather(positions)))
+        found = column.alias("cell").gather(positions)
+        if is_text(found.dtype):
+            positions = positions.filter(
+                found.cast(pl.String).str.strip_chars().fill_null("") == text.strip()
+            )
+        else:
+            positions = positions.filter(found.is_null() & (not text))
     return positions
 
 
-def without_rows(cells: pl.DataFrame, positions: pl.Series) -> pl.DataFrame:
-    if positions.is_empty():
-        return cells
-    return cells.filter(pl.repeat(True, cells.height, eager=True).scatter(positions, False))
-
-
-def repeated_headers(cells: pl.DataFrame) -> pl.Series:
-    """The positions of the rows that repeat the column names, as in files joined end to end."""
+def _repeated_headers(cells: pl.DataFrame, headers: Sequence[Row]) -> pl.Series:
+    """The positions of the rows that repeat the header, as in files joined end to end."""
+    found = pl.Series(dtype=pl.UInt32)
     # Short names, such as A and B, may well be answers too.
-    if cells.width == 1 or max(map(len, cells.columns)) <= 3:
-        return pl.Series(dtype=pl.UInt32)
-    return _rows_where(cells, lambda name, column: column.cast(pl.String) == name)
-
-
-def skipped_note(n_rows: int, kind: str) -> tuple[str, ...]:
-    return (f"Skipped {counted(n_rows, kind)}.",) if n_rows else ()
+    if headers and cells.width > 1 and max(map(len, headers[0].cells)) > 3:
+        starts = _rows_of(cells, headers[0].cells)
+        found.append(starts)
+        for offset, header in enumerate(headers[1:] if len(starts) else [], start=1):
+            same = _rows_of(cells, header.cells)
+            found.append(same.filter(same.is_in((starts + offset).implode())))
+    return found

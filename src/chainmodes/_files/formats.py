@@ -1,27 +1,36 @@
 """Choosing a file's reader, and putting the file's name to whatever goes wrong in it."""
 
+import io
 import shutil
 import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
 from .._errors import InputError
 from .._forking import check_not_forked
 from .._wording import first_line
+from .arff import read_arff
 from .batches import RawBatch
-from .delimited import read_delimited
 from .options import ReadOptions
 from .parquet import read_parquet
-from .statistical import read_arff, read_spss, read_stata
-from .text import open_bytes
+from .statistical import read_spss, read_stata
+from .text import is_gzip, open_bytes
 from .workbook import read_workbook
 
 Reader = Callable[[Path, ReadOptions, float], Iterator[RawBatch]]
+
+
+def read_delimited(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
+    from . import delimited  # loads Arrow, which saving a model or reading a workbook does without
+
+    return delimited.read_delimited(path, options, batch_cells)
+
 
 _BY_SIGNATURE: dict[bytes, Reader] = {
     b"PAR1\x15": read_parquet,
@@ -52,8 +61,15 @@ def read_part(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[
     check_not_forked()
     name = display_name(path)
     try:
-        with _on_disk(path) as file:
+        with ExitStack() as cleanup:
+            file = path
+            if str(path) == "-":
+                file = _copied(sys.stdin.buffer, path, cleanup)
+            elif not path.is_file():
+                file = _copied(cleanup.enter_context(path.open("rb")), path, cleanup)
             reader = _choose_reader(file)
+            if reader not in (read_delimited, read_arff) and is_gzip(file):
+                file = _copied(cleanup.enter_context(open_bytes(file)), path, cleanup)
             if options.sheet is not None and reader is not read_workbook:
                 raise InputError("it is not a workbook, so it has no sheets. Leave out --sheet.")
             yield from reader(file, options, batch_cells)
@@ -78,18 +94,9 @@ def _choose_reader(path: Path) -> Reader:
     return _BY_SUFFIX.get(suffix, read_delimited) if start else read_delimited
 
 
-@contextmanager
-def _on_disk(path: Path) -> Iterator[Path]:
-    """Readers look at a file more than once, so a pipe is first copied to a scratch file."""
-    is_standard_input = str(path) == "-"
-    if not is_standard_input and path.is_file():
-        yield path
-        return
-    with tempfile.TemporaryDirectory(prefix="chainmodes-") as folder:
-        copy = Path(folder, path.name)
-        with (
-            nullcontext(sys.stdin.buffer) if is_standard_input else path.open("rb") as pipe,
-            copy.open("wb") as file,
-        ):
-            shutil.copyfileobj(pipe, file)
-        yield copy
+def _copied(stream: BinaryIO | io.BufferedIOBase, path: Path, cleanup: ExitStack) -> Path:
+    """Readers go back and forth in a file, so what comes from a pipe or out of gzip is put on disk."""
+    copy = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="chainmodes-")), path.name)
+    with copy.open("wb") as file:
+        shutil.copyfileobj(stream, file)
+    return copy

@@ -1,6 +1,7 @@
 """Where the table lies in a grid of text: the titles above it, and its header rows."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,13 +10,13 @@ from itertools import pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
 
+import polars as pl
+
 from .._errors import InputError
-from .._wording import counted, listed, quoted
-from .batches import Variable
+from .._wording import listed
+from .batches import RawBatch, Variable
 from .limits import check_width
-from .numbers import is_placeholder
 from .options import ReadOptions
-from .spellings import tidy
 
 TOP_ROWS = 300
 
@@ -23,6 +24,9 @@ _MOST_TITLE_ROWS = 20
 _MOST_HEADER_ROWS = 3
 _FEW_ROWS = 10
 FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
+_FILLER = re.compile(r"|\?|n/?a|n\.a\.|<na>|nan|null|\\n|\.\.?|--?|[–—]", re.IGNORECASE)
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_IMPORT_ID = re.compile(r"""\{["']ImportId["']:""")
 
 
 @dataclass(frozen=True)
@@ -39,10 +43,20 @@ class Row:
 class Layout:
     names: list[str]
     unnamed: frozenset[str]
+    headers: Sequence[Row]
     start: int  # how many rows lie above the data
     notes: tuple[str, ...]
-    subheaders: tuple[tuple[str, ...], ...]
-    codebook: dict[str, Variable]
+
+    def batch(self, opening_note: str) -> RawBatch:
+        """A batch with all that the layout tells, and no cells yet."""
+        variables = zip(self.names, _variables(self.headers, len(self.names)), strict=False)
+        return RawBatch(
+            pl.DataFrame(),
+            (opening_note, *self.notes),
+            unnamed=self.unnamed,
+            subheaders=tuple(tuple(row.filled) for row in self.headers[1:]),
+            codebook={name: variable for name, variable in variables if variable != Variable()},
+        )
 
 
 class _Votes(NamedTuple):
@@ -91,15 +105,26 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, unit: str) -> Layout:
     return Layout(
         names,
         unnamed=frozenset(name for name, text in zip(names, given, strict=True) if not text),
+        headers=headers,
         start=rows.index(above[-1]) + 1 if above else 0,
         notes=_describe(titles, headers, given, unit),
-        subheaders=tuple(tuple(row.filled) for row in headers[1:]),
-        codebook={
-            name: variable
-            for name, variable in zip(names, _variables(headers, width), strict=False)
-            if variable != Variable()
-        },
     )
+
+
+def is_filler(text: str) -> bool:
+    """Whether a cell may stand for a blank, and so tells nothing about its row."""
+    return bool(_FILLER.fullmatch(text))
+
+
+def tidy(text: str) -> str:
+    """Remove what nobody can see: odd spaces, and accents stored apart from their letters."""
+    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+
+
+def span(rows: Sequence[Row], unit: str) -> str:
+    """Notes reach reports that are sent on, so they give the numbers of rows and never their text."""
+    first, last = rows[0].number, rows[-1].number
+    return f"{unit} {first:,}" if first == last else f"{unit}s {first:,} to {last:,}"
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -110,6 +135,11 @@ def usual_width(rows: Sequence[Row]) -> int:
 
 def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -> tuple[list[Row], list[Row]]:
     """Return the title rows and the header rows."""
+    # Qualtrics ends its header with a row of its own, below questions that may repeat the names.
+    for end, row in enumerate(full[:_MOST_TITLE_ROWS], start=1):
+        if end > 1 and all(map(_IMPORT_ID.match, row.filled)):
+            top = max(0, end - _MOST_HEADER_ROWS)
+            return full[:top], full[top:end]
     top = _skip_titles(rows, full, width)
     votes = _vote(full[top], full[top + 1 :])
     if votes.alike > votes.apart and not votes.words_over_figures:
@@ -132,7 +162,7 @@ def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
     """Return the position in `full` of the first row that spans the table."""
     # Excel pads every row to the longest, so the table's width is that of what is filled.
     used = {i for row in full[len(full) // 2 :] for i, cell in enumerate(row.cells) if cell.strip()}
-    span = max(len(used), min(width, max(len(row.filled) for row in full)))
+    reach = max(len(used), min(width, max(len(row.filled) for row in full)))
     last_gap = max((row.number for row in rows[:_MOST_TITLE_ROWS] if not row.filled), default=0)
 
     def is_title(position: int, row: Row) -> bool:
@@ -141,10 +171,10 @@ def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
             votes = _vote(full[position + 1], full[position + 2 :])
             if votes.apart > 1 and not votes.alike:
                 return True  # it does not fit the table, and the next row is plainly the header
-        if n_filled >= span or (n_filled == span - 1 and not row.cells[0].strip()):
+        if n_filled >= reach or (n_filled == reach - 1 and not row.cells[0].strip()):
             return False  # a data frame's index has no name
         # A sparse row may be a row of group names, unless an empty row sets it off from the table.
-        return n_filled <= (max(2, span / 2) if row.number < last_gap else min(2, span / 2))
+        return n_filled <= (max(2, reach / 2) if row.number < last_gap else min(2, reach / 2))
 
     return next((position for position, row in enumerate(full) if not is_title(position, row)), 0)
 
@@ -168,11 +198,11 @@ def _vote(row: Row, below: Sequence[Row]) -> _Votes:
 
 def _vote_of(cell: str, column: list[str]) -> str | None:
     """Name the field of `_Votes` that a cell adds to. Blanks and free text have no say."""
-    if is_placeholder(cell):
+    if is_filler(cell):
         return None
     seen: Counter[str] = Counter()
     for text, count in Counter(column).items():
-        if not is_placeholder(text.strip()):
+        if not is_filler(text.strip()):
             seen[text.strip().casefold()] += count
     if cell in seen:
         return "ticks" if len(seen) == 1 else "familiar"
@@ -227,7 +257,7 @@ def _header_texts(headers: Sequence[Row], body: Sequence[Row], width: int) -> li
 
 
 def _texts(header: Row, width: int = 0) -> list[str]:
-    return [" ".join(tidy(cell).split()) for cell in header.cells] + [""] * (width - len(header.cells))
+    return [tidy(cell) for cell in header.cells] + [""] * (width - len(header.cells))
 
 
 def _combine(upper: list[str], lower: list[str]) -> list[str]:
@@ -287,14 +317,11 @@ def _unique_names(texts: Sequence[str]) -> list[str]:
 def _describe(titles: Sequence[Row], headers: Sequence[Row], given: list[str], unit: str) -> tuple[str, ...]:
     notes = []
     if titles:
-        notes.append(f"Skipped {counted(len(titles), unit)} above the table: {quoted(titles[0].filled[0])}.")
-    if not headers:
-        notes.append("There is no header, so columns are named column_1, column_2 and so on.")
-    elif len(headers) == 1:
-        notes.append(f"The header is {unit} {headers[0].number}.")
+        notes.append(f"Skipped {span(titles, unit)}, above the table.")
+    if headers:
+        notes.append(f"The header is {span(headers, unit)}.")
     else:
-        span = f"{unit}s {headers[0].number} to {headers[-1].number}"
-        notes.append(f"The header takes {span}; the last holds {listed(headers[-1].filled, most=2)}.")
+        notes.append("There is no header, so columns are named column_1, column_2 and so on.")
     if repeated := [text for text, count in Counter(given).items() if text and count > 1]:
         notes.append(f"Numbered the repeated column names {listed(repeated)}.")
     return tuple(notes)

@@ -1,5 +1,7 @@
-"""Formats that declare their columns: ARFF, SPSS and Stata."""
+"""Reading SPSS and Stata files, which hold codes and the labels that explain them."""
 
+import codecs
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,92 +10,93 @@ import polars as pl
 
 from .._errors import InputError, import_extra
 from .._wording import first_line, listed
-from .batches import RawBatch, blank_where
+from .batches import RawBatch, Variable, blank_where, rarely_repeats, spelled, whole_as_integers
+from .layout import tidy
 from .limits import check_width
-from .numbers import MANY_NUMBERS, spell_number, whole_as_integers
 from .options import ReadOptions
-from .spellings import tidy
-from .text import decode, detect_encoding, open_utf8
 
-
-def read_arff(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
-    arff = import_extra("arff", "stats", "Reading ARFF")
-    encoding = options.encoding or detect_encoding(path)
-    with open_utf8(path, encoding) as stream:
-        text = decode(stream.read(), 1, encoding)
-    try:
-        content = arff.loads(text)
-    except (arff.ArffException, ValueError) as error:
-        raise InputError(
-            f"it is not valid ARFF ({first_line(error)}). Correct it, or save it as CSV."
-        ) from error
-    kinds = dict(content["attributes"])
-    check_width(len(kinds))
-    schema = {
-        name: pl.Float64 if kind in ("NUMERIC", "REAL", "INTEGER") else pl.String
-        for name, kind in kinds.items()
-    }
-    cells = pl.DataFrame(map(whole_as_integers, pl.DataFrame(content["data"], schema, orient="row")))
-    nominal = tuple(cells[name] for name, kind in kinds.items() if isinstance(kind, list))
-    yield RawBatch(cells, (f"Read as ARFF in {encoding}.",), declared=nominal)
+_LONGEST_SCALE = 12
 
 
 def read_spss(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
-    yield _read_labelled(path, "SPSS", "read_sav", encoding=options.encoding, user_missing=True)
+    yield _read_labelled(path, "SPSS", "read_sav", options.encoding, user_missing=True)
 
 
 def read_stata(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
-    yield _read_labelled(path, "Stata", "read_dta", encoding=options.encoding)
+    yield _read_labelled(path, "Stata", "read_dta", options.encoding)
 
 
-def _read_labelled(path: Path, kind: str, function: str, **arguments: object) -> RawBatch:
+def _read_labelled(path: Path, kind: str, function: str, encoding: str | None, **arguments: bool) -> RawBatch:
     pyreadstat = import_extra("pyreadstat", "stats", f"Reading {kind} files")
+    # The library wants iconv's name for an encoding, which is Python's own but not its aliases.
+    encoding = encoding and codecs.lookup(encoding).name.replace("_", "-").removesuffix("-sig")
     try:
-        frame, meta = getattr(pyreadstat, function)(str(path), output_format="polars", **arguments)
+        frame, meta = getattr(pyreadstat, function)(
+            str(path), output_format="polars", encoding=encoding, **arguments
+        )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(
             f"it does not open as {kind} data ({first_line(error)}). Save it again, or try --encoding."
         ) from error
     check_width(frame.width)
 
-    cells, declared, with_missing = [], [], []
+    cells, declared, codebook, with_missing = [], [], {}, []
     for codes in map(whole_as_integers, frame):
-        missing = _is_missing(codes, meta.missing_ranges.get(codes.name, []))
-        labels = meta.variable_value_labels.get(codes.name, {})
-        answers = codes.filter(~missing).drop_nulls().unique().sort().to_list()
-        if _are_categories(answers, labels):
-            column = _labelled(codes, labels)
-            levels = _labelled(pl.Series(answers, dtype=codes.dtype), labels).unique(maintain_order=True)
-            dtype = pl.Enum(levels) if meta.variable_measure.get(codes.name) == "ordinal" else pl.String
-            declared.append(blank_where(column, missing).cast(dtype))
-        else:
-            column = codes
-            if missing.any():
-                declared.append(blank_where(codes, missing))
+        name, present = codes.name, codes.drop_nulls().unique().to_list()
+        texts, missing = _texts(codes, present, meta.variable_value_labels.get(name, {})), []
+        for bounds in meta.missing_ranges.get(name, []):
+            missing += [code for code in texts if _is_within(code, bounds)]
+        answers = sorted(set(present) - set(missing))
+        is_labelled = _are_categories(answers, meta.variable_value_labels.get(name, {}))
+        measure = _measure(codes, meta.variable_measure.get(name), is_labelled)
+        column = codes.replace_strict(texts, default=None, return_dtype=pl.String) if is_labelled else codes
+        values = column
+        if absent := [code for code in present if code in missing]:
+            values = blank_where(column, codes.is_in(absent))
+            with_missing.append(name)
+        if is_labelled and measure == "ordinal":
+            values = values.cast(pl.Enum([texts[code] for code in answers]))
+        if is_labelled or absent:
+            declared.append(values)
         cells.append(column)
-        if missing.any():
-            with_missing.append(codes.name)
+        question = tidy(meta.column_names_to_labels.get(name) or "")
+        codebook[name] = Variable(
+            question="" if question == name else question,
+            measure=measure,
+            labels={code: text for code, text in texts.items() if is_labelled and code not in missing},
+            missing=tuple(missing),
+        )
 
     notes = [f"Read as {kind} data, with its value labels."]
     if with_missing:
         notes.append(f"Codes that the file declares missing are blanks in {listed(with_missing)}.")
-    return RawBatch(pl.DataFrame(cells), tuple(notes), declared=tuple(declared))
+    return RawBatch(pl.DataFrame(cells), tuple(notes), declared=tuple(declared), codebook=codebook)
 
 
-def _is_missing(codes: pl.Series, ranges: Sequence[Mapping[str, Any]]) -> pl.Series:
-    tests = [pl.lit(codes).is_between(pl.lit(bounds["lo"]), pl.lit(bounds["hi"])) for bounds in ranges]
-    return pl.select(pl.any_horizontal(pl.repeat(False, len(codes)), *tests).fill_null(False)).to_series()
+def _texts(codes: pl.Series, present: Sequence[Any], labels: Mapping[Any, str]) -> dict[Any, str]:
+    """A text of its own for each code that occurs or has a label, in order."""
+    # Stata's labels for .a to .z have letters for codes, among numbers.
+    known = [code for code in labels if isinstance(code, str) == (codes.dtype == pl.String)]
+    if codes.dtype.is_integer():
+        known = [int(code) for code in known if float(code).is_integer()]
+    texts = {code: tidy(labels.get(code, "")) or spelled(code) for code in sorted({*present, *known})}
+    uses = Counter(texts.values())
+    return {code: text if uses[text] == 1 else f"{text} ({spelled(code)})" for code, text in texts.items()}
+
+
+def _is_within(code: Any, bounds: Mapping[str, Any]) -> bool:
+    return isinstance(code, str if isinstance(bounds["lo"], str) else int | float) and (
+        bounds["lo"] <= code <= bounds["hi"]
+    )
 
 
 def _are_categories(answers: Sequence[object], labels: Mapping[object, str]) -> bool:
     """A scale may label only its ends, but an age whose 99 reads '99 or more' is still a number."""
     n_labelled = sum(answer in labels for answer in answers)
-    return n_labelled > 0 and (len(answers) <= MANY_NUMBERS or 2 * n_labelled > len(answers))
+    return n_labelled > 0 and (len(answers) <= _LONGEST_SCALE or 2 * n_labelled > len(answers))
 
 
-def _labelled(codes: pl.Series, labels: Mapping[object, str]) -> pl.Series:
-    texts = {
-        code: tidy(labels.get(code, "")) or (code if isinstance(code, str) else spell_number(code))
-        for code in codes.drop_nulls().unique()
-    }
-    return codes.replace_strict(texts, default=None, return_dtype=pl.String)
+def _measure(codes: pl.Series, declared: Any, is_labelled: bool) -> Any:
+    """Few people correct SPSS's own guess at a measure, so fractions and unique values overrule it."""
+    may_be_codes = is_labelled or (codes.dtype.is_integer() and not rarely_repeats(codes.head(300).to_list()))
+    return declared if declared == "scale" or (declared in ("nominal", "ordinal") and may_be_codes) else None

@@ -3,80 +3,94 @@
 import codecs
 import gzip
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 from .._errors import InputError
 
-_SAMPLE_BYTES = 1 << 17
+_BLOCK_BYTES = 1 << 17
+_SAMPLE_BLOCKS = 8
+# None of these is the second byte of a character in any encoding.
+_BETWEEN_CELLS = re.compile(rb'[\t\n\r,;"]')
+_BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 def open_bytes(path: Path) -> gzip.GzipFile | io.BufferedReader:
     """Open a file, seeing through gzip whatever the file is called."""
+    return gzip.GzipFile(path) if is_gzip(path) else path.open("rb")
+
+
+def is_gzip(path: Path) -> bool:
     with path.open("rb") as stream:
-        compressed = stream.read(2) == b"\x1f\x8b"
-    return gzip.GzipFile(path) if compressed else path.open("rb")
+        return stream.read(2) == b"\x1f\x8b"
 
 
-def detect_encoding(path: Path) -> str:
-    import chardet
-
+def has_bom(path: Path) -> bool:
     with open_bytes(path) as stream:
-        # Plain ASCII says nothing about the encoding, and the first accent may be a million rows down.
-        blocks = iter(lambda: stream.read(_SAMPLE_BYTES), b"")
-        sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
-        sample += stream.readline(_SAMPLE_BYTES)
-    guess = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    encoding = guess["encoding"]
-    if encoding is None:
-        raise InputError(
-            "it is not text, Parquet, a workbook, or an SPSS or Stata file. "
-            "If it is text, name its encoding with --encoding."
-        )
-    return encoding
+        return stream.read(4).startswith(_BOMS)
 
 
 def open_text(path: Path, encoding: str) -> io.TextIOWrapper:
     """Open a file as text in which every line ends with a line feed.
 
-    Bytes that do not decode come through as surrogates, so that the fault can be given a line number.
+    Bytes that do not decode come through as surrogates, so that `as_utf8` can name their line.
     """
     return io.TextIOWrapper(open_bytes(path), encoding, errors="surrogateescape")
 
 
-class Transcoded:
-    """A text stream, read as UTF-8 bytes."""
-
-    def __init__(self, stream: io.TextIOWrapper) -> None:
-        self._stream = stream
-
-    def read(self, size: int = -1, /) -> bytes:
-        return self._stream.read(size).encode(errors="surrogatepass")
-
-    def readline(self) -> bytes:
-        return self._stream.readline().encode(errors="surrogatepass")
-
-
-Utf8Stream = Transcoded | io.BufferedIOBase
-
-
-@contextmanager
-def open_utf8(path: Path, encoding: str) -> Iterator[Utf8Stream]:
-    """Open a file as UTF-8, which is what polars parses, in lines that end with LF or CRLF."""
-    with open_text(path, encoding) as text, open_bytes(path) as raw:
-        text.read(_SAMPLE_BYTES)
-        is_ready = codecs.lookup(encoding).name.startswith("utf-8") and text.newlines in ("\n", "\r\n")
-        text.seek(0)
-        yield raw if is_ready else Transcoded(text)
-
-
-def decode(data: bytes, first_line: int, encoding: str) -> str:
-    """Decode what `open_utf8` gave from `first_line` on; `encoding` is the file's own."""
+def as_utf8(text: str, first_line: int, encoding: str) -> bytes:
     try:
-        return data.decode().removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = first_line + data.count(b"\n", 0, error.start)
+        return text.encode()
+    except UnicodeEncodeError as error:
+        line = first_line + text.count("\n", 0, error.start)
         raise InputError(
-            f"line {line:,} is not {encoding} text. Name its encoding with --encoding, or save as UTF-8."
+            f"line {line:,} is not {encoding} text. Correct it, or name the encoding with --encoding."
         ) from None
+
+
+def find_encoding(path: Path, preferred: str | None) -> str | None:
+    """Return a file's encoding, or None for plain ASCII. `preferred` is that of an earlier file."""
+    with open_bytes(path) as stream:
+        # Plain ASCII says nothing about the encoding, and the first accent may be a million rows down.
+        blocks = iter(lambda: stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES), b"")
+        telling = (block for block in blocks if not block.isascii() or b"\0" in block)
+        sample = b"".join(islice(telling, _SAMPLE_BLOCKS))
+    if not sample:
+        return None
+    if sample.startswith(_BOMS) or b"\0" in sample:
+        return _detect(sample)
+    if _decodes(sample, "utf-8"):
+        return "utf-8"
+    cells = Counter(cell for cell in _BETWEEN_CELLS.split(sample) if not cell.isascii())
+    # Beyond two bytes, other encodings seldom pass for UTF-8. The cells that fail are then the fault.
+    if 2 * sum(n for cell, n in cells.items() if len(cell) > 2 and _decodes(cell, "utf-8")) >= cells.total():
+        return "utf-8"
+    # Given whole rows, chardet would weigh the digits and the English, and count each answer many times.
+    words = b" %b " % b" ".join(cells)
+    if preferred and not preferred.lower().startswith("utf") and _decodes(words, preferred):
+        return preferred
+    return _detect(words)
+
+
+def _decodes(data: bytes, encoding: str) -> bool:
+    try:
+        data.decode(encoding)
+    except (UnicodeDecodeError, LookupError):
+        return False
+    return True
+
+
+def _detect(sample: bytes) -> str:
+    import chardet
+
+    guess = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    if guess["encoding"] is None:
+        raise InputError(
+            "it is not text, Parquet, a workbook, or an SPSS or Stata file. "
+            "If it is text, name its encoding with --encoding."
+        )
+    # Lone signs, as in £10 and 20°C, belong to no language, so the commonest encoding is the best bet.
+    is_blind = guess["confidence"] < 0.02 and not re.search(rb"[\x80-\xff]{2}", sample)
+    return "Windows-1252" if is_blind and _decodes(sample, "cp1252") else guess["encoding"]

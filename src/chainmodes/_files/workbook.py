@@ -1,86 +1,60 @@
 """Reading spreadsheets."""
 
-import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime, time
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from .._errors import InputError, import_extra
 from .._wording import first_line, listed
-from .batches import RawBatch
-from .clutter import (
-    BOTTOM_ROWS,
-    empty_rows,
-    find_footer,
-    skipped_note,
-    without_rows,
-)
+from .batches import RawBatch, spelled, whole_as_integers
+from .clutter import BOTTOM_ROWS, find_footer, without_clutter
 from .layout import TOP_ROWS, Row, find_layout
-from .numbers import whole_as_integers
 from .options import ReadOptions
 
 if TYPE_CHECKING:
-    from fastexcel import ExcelReader, ExcelSheet
-
-_SILENCE = logging.NullHandler()
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
 
 def read_workbook(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
-    fastexcel = import_extra("fastexcel", "excel", "Reading a workbook")
-    # It logs a warning for each empty column, which Python would print for want of a handler.
-    logging.getLogger("fastexcel").addHandler(_SILENCE)
+    calamine = import_extra("python_calamine", "excel", "Reading a workbook")
     try:
         # Given a path, the library would go by the suffix.
-        yield from _read_sheet(fastexcel.read_excel(path.read_bytes()), options)
-    except fastexcel.FastExcelError as error:
+        with path.open("rb") as file, calamine.load_workbook(file) as book:
+            sheet = _main_sheet(book) if options.sheet is None else _load(book, _name_of(book, options.sheet))
+            others = [name for name in book.sheet_names if name != sheet.name]
+    except calamine.CalamineError as error:
         raise InputError(
             f"it does not open as a workbook ({first_line(error)}). "
             "If it is a zip archive, unpack it; if it has a password, save it without one."
         ) from error
-
-
-def _read_sheet(book: "ExcelReader", options: ReadOptions) -> Iterator[RawBatch]:
-    sheet = _main_sheet(book) if options.sheet is None else _load_text(book, _sheet_name(book, options.sheet))
-    text = sheet.to_polars()
-    top = _as_rows(text.head((options.header or 0) + TOP_ROWS))
-    if not any(row.filled for row in top):
-        return
-    layout = find_layout(top, options, "row")
-    text = text.slice(layout.start)
-    n_footer, footer_notes = find_footer(_as_rows(text.tail(BOTTOM_ROWS)), text.width)
-    text = text.head(text.height - n_footer)
-
-    cells = without_rows(_with_types(book, sheet.name, text, layout.start), empty_rows(text))
-    cells.columns = layout.names
-    others = [name for name in book.sheet_names if name != sheet.name]
     choice = f"; --sheet chooses {listed(others)}" if others and options.sheet is None else ""
-    notes = (
-        f"Read sheet {sheet.name!r} of the workbook{choice}.",
-        *layout.notes,
-        *footer_notes,
-        *skipped_note(text.height - cells.height, "empty row"),
-    )
-    yield RawBatch(
-        cells, notes, unnamed=layout.unnamed, subheaders=layout.subheaders, codebook=layout.codebook
-    )
+    yield from _read_sheet(sheet, options, f"Read sheet {sheet.name!r} of the workbook{choice}.")
 
 
-def _load_text(book: "ExcelReader", name: str) -> "ExcelSheet":
-    # skip_rows=0 keeps empty rows at the top, so that row numbers are those on the screen.
-    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+def _load(book: "CalamineWorkbook", name: str) -> "CalamineSheet":
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _main_sheet(book: "ExcelReader") -> "ExcelSheet":
+def _main_sheet(book: "CalamineWorkbook") -> "CalamineSheet":
     """The first visible sheet that is not dwarfed by another, as a cover page or a codebook is."""
-    sheets = [_load_text(book, name) for name in book.sheet_names]
-    sheets = [sheet for sheet in sheets if sheet.visible == "visible"] or sheets
+    from python_calamine import SheetVisibleEnum
+
+    visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    sheets = [_load(book, name) for name in visible or book.sheet_names]
     largest = max(sheet.height * sheet.width for sheet in sheets)
     return next(sheet for sheet in sheets if 4 * sheet.height * sheet.width >= largest)
 
 
-def _sheet_name(book: "ExcelReader", wanted: str | int) -> str:
+def _name_of(book: "CalamineWorkbook", wanted: str | int) -> str:
     by_position = {str(position): name for position, name in enumerate(book.sheet_names, start=1)}
     by_name = {name.strip().casefold(): name for name in book.sheet_names}
     known = by_position if isinstance(wanted, int) else by_position | by_name
@@ -89,25 +63,51 @@ def _sheet_name(book: "ExcelReader", wanted: str | int) -> str:
     raise InputError(f"it has no sheet {wanted!r}. Choose from {listed(book.sheet_names, most=20)}.")
 
 
-def _as_rows(text: pl.DataFrame) -> list[Row]:
-    return [Row(number, cells) for number, cells in enumerate(text.fill_null("").iter_rows(), start=1)]
-
-
-def _with_types(book: "ExcelReader", name: str, text: pl.DataFrame, start: int) -> pl.DataFrame:
-    """Read the data rows again with their own types, because as text numbers keep only nine decimals."""
-    if text.is_empty():
-        return text
-    sheet = book.load_sheet(
-        name, header_row=None, skip_rows=start, n_rows=text.height, schema_sample_rows=None
+def _read_sheet(sheet: "CalamineSheet", options: ReadOptions, note: str) -> Iterator[RawBatch]:
+    n_above, n_left = sheet.start or (0, 0)
+    # With the empty rows above the sheet's first cell, row numbers are those on the screen.
+    grid: list[list[Any]] = [[""] * sheet.width for _ in range(n_above)] + sheet.to_python()
+    top = _as_rows(grid, 0, (options.header or 0) + TOP_ROWS)
+    if not any(row.filled for row in top):
+        return
+    layout = find_layout(top, options, "row")
+    # A cell merged down a column stands for each of its rows, but is stored only in the first.
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if first >= layout.start and 0 <= column - n_left < sheet.width:
+            for row in grid[first + 1 : last + 1]:
+                row[column - n_left] = grid[first][column - n_left]
+    while len(grid) > layout.start and not any(cell != "" for cell in grid[-1]):
+        grid.pop()
+    bottom = _as_rows(grid, max(layout.start, len(grid) - BOTTOM_ROWS), len(grid))
+    n_footer, footer_notes = find_footer(bottom, sheet.width, "row")
+    body = grid[layout.start : len(grid) - n_footer]
+    cells = pl.DataFrame({name: _column([row[i] for row in body]) for i, name in enumerate(layout.names)})
+    batch = layout.batch(note)
+    yield from without_clutter(
+        [replace(batch, cells=cells, notes=batch.notes + footer_notes)], layout.headers
     )
-    return pl.DataFrame(
-        [_best_of(typed, plain) for typed, plain in zip(sheet.to_polars(), text, strict=True)]
-    )
 
 
-def _best_of(typed: pl.Series, text: pl.Series) -> pl.Series:
-    if typed.null_count() > text.null_count() or typed.dtype == pl.Null:
-        return text  # while guessing types, the library takes words such as NA and None for blanks
-    if typed.dtype == pl.Datetime and (typed.dt.truncate("1d") == typed).all():
-        return typed.dt.date()
-    return whole_as_integers(typed)
+def _as_rows(grid: Sequence[Sequence[object]], start: int, stop: int) -> list[Row]:
+    return [Row(number, list(map(_text, row))) for number, row in enumerate(grid[start:stop], start + 1)]
+
+
+def _column(cells: list[Any]) -> pl.Series:
+    """A column in its cells' own type if they agree, and else as text. Errors such as #REF! are blanks."""
+    values = [None if cell == "" else cell for cell in cells]
+    types = set(map(type, values)) - {type(None)}
+    if types and types <= {int, float}:
+        return whole_as_integers(pl.Series(values, dtype=pl.Float64))
+    if types == {date, datetime}:  # midnight comes as a date
+        return pl.Series([_at_midnight(value) for value in values], dtype=pl.Datetime)
+    if len(types) == 1:
+        return pl.Series(values)
+    return pl.Series([_text(cell) or None for cell in cells], dtype=pl.String)
+
+
+def _at_midnight(cell: object) -> object:
+    return datetime.combine(cell, time()) if type(cell) is date else cell
+
+
+def _text(cell: object) -> str:
+    return str(cell).lower() if isinstance(cell, bool) else spelled(_at_midnight(cell))
