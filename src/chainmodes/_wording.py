@@ -69,7 +69,9 @@ def number(value: float, digits: int = 4) -> str:
         return "blank"
     if value and not 1e-4 <= abs(value) < 1e15:
         return f"{value:.{digits - 1}g}"
-    return f"{value:,.{max(digits, len(str(round(abs(value)))))}g}".replace(",", "," * (abs(value) >= 10_000))
+    if abs(value) >= 10 ** (digits - 1):
+        digits = len(str(round(abs(value))))
+    return f"{value:,.{digits}g}" if abs(value) >= 10_000 else f"{value:.{digits}g}"
 
 
 def date(milliseconds: float) -> str:

@@ -9,14 +9,14 @@ Where a plot takes `X`, it shows that table instead of the fitted one.
 
 from typing import TYPE_CHECKING, Any
 
-from ._errors import InputError
-from ._report import require_extra
+from ._errors import InputError, import_extra
 
-require_extra()
+import_extra("matplotlib", "report", "A plot")
 
 from ._describe.findings import RowMap, merge_history  # noqa: E402
 from ._report import evidence as _evidence  # noqa: E402
 from ._report import profiles, spaces  # noqa: E402
+from ._report.figure import Plot  # noqa: E402
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,32 +29,32 @@ __all__ = ["chain_diagram", "evidence", "heat_map", "importance", "merge_tree", 
 
 def heat_map(model: "Clusterer", X: Any = None) -> "Figure":
     """The share of each cluster that has each leading trait, coloured by its excess over the table's."""
-    return profiles.heat_map(model.describe(X))
+    return Plot(profiles.heat_map(model.describe(X)))
 
 
 def importance(model: "Clusterer", X: Any = None) -> "Figure":
     """How much each of the leading columns says about a row's cluster."""
-    return profiles.importance(model.describe(X))
+    return Plot(profiles.importance(model.describe(X)))
 
 
 def chain_diagram(model: "Clusterer", X: Any = None) -> "Figure":
     """For each cluster, the pairs of traits that mark it."""
-    return profiles.chain_diagram(list(model.describe(X))[: profiles.MOST_CLUSTERS])
+    return Plot(profiles.chain_diagram(list(model.describe(X))[: profiles.MOST_CLUSTERS]))
 
 
 def row_map(model: "Clusterer", X: Any = None) -> "Figure":
     """A sample of the rows on their first two principal components, coloured by cluster."""
-    with model._population(X) as population:
-        return spaces.row_map(RowMap.of(model._model, population))
+    with model._table(X) as table:
+        return Plot(spaces.row_map(RowMap.of(model._model, table)))
 
 
 def merge_tree(model: "Clusterer") -> "Figure":
     """The merges that led to the clusters of a `ChainKModes`."""
     if (history := merge_history(model._model)) is None:
         raise InputError("This model has no merges to draw. Only ChainKModes finds its clusters by merging.")
-    return spaces.merge_tree(history)
+    return Plot(spaces.merge_tree(history))
 
 
 def evidence(selection: "Selection") -> "Figure":
     """The criterion, silhouette and stability for each number of clusters that `select_k` tried."""
-    return _evidence.evidence(selection)
+    return Plot(_evidence.evidence(selection))

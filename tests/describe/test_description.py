@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from chainmodes._summary import phrases
 from planted import mixed, planted
 
 from chainmodes import ChainMixture, InputError, KModes, KPrototypes, load
-from chainmodes._describe.traits import Range
+from chainmodes import _wording as phrases
+from chainmodes._describe.conditions import Range, Span
 
 DRINKS = {
     "drink": ["coffee"] * 6 + ["beer"] * 4,
@@ -30,7 +30,7 @@ def meets(frame, trait):
             )
             met &= (column > low) & (column <= high)
         else:
-            met &= column == value
+            met &= column.isin(value.levels if isinstance(value, Span) else [value])
     return met
 
 
@@ -60,7 +60,7 @@ def test_a_small_table_by_hand(make_frame):
         ("place = tavern", 1, 0.5),
     ]
     assert second.levels[0].lift == 2.5
-    assert description.names == ["coffee", "beer, tavern"]
+    assert description.names == ["drink coffee", "Cluster 1"]
     assert list(description.importance) == ["drink", "place", "coin"]
     assert description.importance["coin"] == 0
 
@@ -225,5 +225,5 @@ def test_phrases():
         "0.1235",
         "1e+20",
     ]
-    assert phrases.shortened("Do you ever smoke cigarettes?", 15) == "Do you…rettes?"
+    assert phrases.shortened("Do you ever smoke cigarettes?", 15) == "Do you ever…"
     assert phrases.width(phrases.shortened("가나다라마바사아자차", 11)) <= 11

@@ -103,7 +103,7 @@ def test_the_page_stays_small_with_many_clusters_and_columns(tmp_path):
     model = KModes(40, n_init=1, random_state=0).fit(planted(2000, 320, 40)[0])
     path = model.report(path=tmp_path / "r.html")
     assert path.stat().st_size < 2_000_000
-    assert "The 30 largest of 40 clusters" in path.read_text()
+    assert "The first 30 of 40 clusters" in path.read_text()
 
 
 def test_a_missing_extra_is_reported_before_the_fit(survey, monkeypatch, capsys):
@@ -121,14 +121,16 @@ def test_the_heat_map_shows_the_shares_as_text(model):
     svg = ElementTree.fromstring(plots.heat_map(model)._repr_svg_())
     texts = [element.text for element in svg.iterfind(".//{*}text")]
     trait = model.describe()[0].levels[0]
-    at = texts.index(trait.text(80))
+    condition = trait.conditions[0]
+    at = texts.index(condition.answer, texts.index(f"column {condition.column}"))
     assert (texts[at + 1], texts[at + 4]) == (f"{trait.share:.0%}", f"{trait.overall:.0%}")
 
 
 def test_the_evidence_plot_draws_the_criterion(tmp_path):
     selection = select_k(planted(100)[0], range(1, 5), method="kmodes", random_state=0)
     figure = plots.evidence(selection)
-    assert list(figure.axes[0].lines[0].get_ydata()) == [c.criterion for c in selection.evidence]
+    heights = next(line.get_ydata() for line in figure.axes[0].lines if len(line.get_ydata()) == 4)
+    assert np.corrcoef(heights, [c.criterion for c in selection.evidence])[0, 1] == pytest.approx(-1)
     figure.savefig(tmp_path / "evidence.png")
     with pytest.raises(InputError, match="no merges"):
         plots.merge_tree(selection.model)
@@ -147,7 +149,7 @@ def test_in_a_browser(report):
         page.goto(report.as_uri())
         assert page.locator("h3 span:last-child").all_inner_texts() == [SCRIPT, "둘", "$three$"]
         assert f"= {SCRIPT}" in page.locator(".cards").inner_text()
-        assert any("서울특별시" in text for text in page.locator("svg text").all_text_contents())
+        assert "서울특별시" in page.locator(".heat").inner_text()
         assert page.locator("script, img").count() == 0
         page.set_viewport_size({"width": 360, "height": 740})
         assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -23,6 +23,7 @@ def build_parser() -> ArgumentParser:
     fit.add_argument("--names", nargs="+", metavar="NAME", help="name the clusters, largest first")
     fit.add_argument("--save", metavar="MODEL", help="write the model as JSON, for predict")
     fit.add_argument("--report", metavar="FILE.html", help="write a self-contained report")
+    fit.add_argument("--typical-rows", action="store_true", help="show three real rows of each cluster in it")
     fit.add_argument(
         "--profile", action="append", default=[], metavar="COL", help="also describe an ignored column"
     )

@@ -1,29 +1,27 @@
 """`chainmodes fit`."""
 
 from argparse import Namespace
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from .. import _progress
+from .._describe.clusters import Clusters
 from .._describe.describing import cluster_names, recounted
-from .._describe.description import Description
-from .._describe.findings import Findings, describe_with_stability, unstable
+from .._describe.findings import Findings
 from .._describe.naming import renamed
 from .._engines import Threads
 from .._methods import METHODS
 from .._model import Fit, Model, Weights, save_model
 from .._model.aggregates import Aggregates
-from .._model.population import Population
 from .._report import require_extra
+from .._report.text import findings_text
 from .._selection.choosing import DEFAULT_KS
 from .._selection.selection import Selection
 from .._sources.streams import FileSource
-from .._table import Kind, Table
+from .._table import Table
 from .._table.columns import find_column
-from .._wording import quoted
 from .console import as_json, say
 from .inputs import column_options, column_weights, open_file, shape_of
 from .labelling import Labelling, check_new_columns, check_outputs
@@ -43,18 +41,18 @@ def run(args: Namespace) -> str:
             say(*source.notes, shape_of(table))
             model, selection = _fit(args, table)
             _progress.report("Describing the clusters")
-            population = Population.of_table(table)
             parameters = {"kinds": options.kinds, "missing": args.missing, "random_state": args.seed}
-            model = replace(model, parameters=parameters, counted=Aggregates.of(model.centres, population))
+            counted = model.counted or Aggregates.of(model.centres, model.schema, table)
+            model = replace(model, parameters=parameters, counted=counted)
         if args.names:
             model = replace(model, names=renamed(cluster_names(model), args.names))
-        description = _explain(args, source, threads, model, population, selection)
+        findings = _explain(args, source, threads, model, table, selection)
         labelling = Labelling(model, source, args, threads) if args.out or args.label or args.weight else None
     if args.save:
         save_model(model, args.save)
     if args.json:
-        return _as_json(args, model, description, selection, labelling)
-    return _as_text(description, selection, labelling)
+        return _as_json(args, model, findings.description, selection, labelling)
+    return "\n\n".join([findings_text(findings), *(labelling.agreement() if labelling else [])])
 
 
 def _fit(args: Namespace, table: Table) -> tuple[Model, Selection | None]:
@@ -73,40 +71,27 @@ def _explain(
     source: FileSource,
     threads: Threads,
     model: Model,
-    population: Population,
+    table: Table,
     chosen: Selection | None,
-) -> Description:
+) -> Findings:
     """Describe the clusters, and write the report if one is wanted."""
+    notes = (*source.notes, *table.notices)
     if args.profile:
-        with Population.read(source, model.schema, threads, args.profile, args.weight) as population:
-            model = recounted(model, population)
-    rng = np.random.default_rng(args.seed)
-    if not args.report:
-        return describe_with_stability(model, population, rng)
-    from .._report.page import write_report
+        with model.read(source, threads, args.profile) as table:
+            model = recounted(model, table)
+    findings = Findings(model, table, chosen, args.seed, notes)
+    if args.report:
+        from .._report.page import write_report
 
-    title = "Standard input" if args.file == "-" else Path(args.file).name
-    findings = Findings.of(title, model, population, chosen, rng, _shareable(source.notes, model))
-    write_report(findings, args.report)
-    return findings.description
-
-
-def _shareable(notes: Iterable[str], model: Model) -> list[str]:
-    """Notes on a column may quote its values, and a report shows none of an ignored column's."""
-    ignored = [quoted(str(column.name)) for column in model.schema.columns if column.kind is Kind.IGNORED]
-    return [note for note in notes if not any(name in note for name in ignored)]
-
-
-def _as_text(description: Description, selection: Selection | None, labelling: Labelling | None) -> str:
-    opening = [selection.finding] if selection else []
-    closing = [*unstable(description), *(labelling.agreement() if labelling else [])]
-    return "\n\n".join([*opening, str(description), *closing])
+        title = "Standard input" if args.file == "-" else Path(args.file).name
+        write_report(findings, args.report, title, args.typical_rows)
+    return findings
 
 
 def _as_json(
     args: Namespace,
     model: Model,
-    description: Description,
+    description: Clusters,
     selection: Selection | None,
     labelling: Labelling | None,
 ) -> str:

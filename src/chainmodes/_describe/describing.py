@@ -1,7 +1,8 @@
 """From a model and its aggregates to a description."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,113 +12,171 @@ from .._errors import InputError
 from .._model import Model
 from .._model.aggregates import Aggregates, entropy, information
 from .._model.labelling import labels_of
-from .._model.population import Population
-from .._table import Kind, Name
-from .clusters import Cluster, Spread
-from .description import Description
+from .._model.reading import as_fitted
+from .._table import Column, Name, Rows, Table
+from .._wording import counted
+from .clusters import Cluster, Clusters, SetAside, Spread, highlights
+from .conditions import Condition, amount
 from .naming import made_names
-from .traits import Traits
+from .traits import FEWEST_SHARED, Trait, Traits
 
 N_TRAITS = 6
+_N_NAMING = 12  # the traits from which a name is chosen
 _N_TYPICAL = 3
 
 
-def describe(
-    model: Model,
-    population: Population | None = None,
-    stability: NDArray[np.float64] | None = None,
-    n_traits: int = N_TRAITS,
-) -> Description:
-    """Describe the model's aggregates. `population` holds their rows, unless it is the fitted table."""
-    if (aggregates := model.aggregates) is None:
-        raise InputError("This model file holds no description. Pass a table to describe.")
-    population = population or model.population()
-    traits, used = Traits(aggregates), aggregates.grouping.schema.used
-    fitted_names = {column.name for column in model.schema.used}
-    fitted = [j for j, column in enumerate(used) if column.name in fitted_names]
-    profiled = [j for j, column in enumerate(used) if column.name not in fitted_names]
-    typical = _typical_rows(model, population, aggregates) if population else {}
-    clusters = [
-        Cluster(
-            number=c,
-            name="",
-            size=size,
-            share=size / float(aggregates.sizes.sum()),
-            confidence=float(aggregates.confidence[c]),
-            stability=None if stability is None else float(stability[c]),
-            levels=tuple(traits.levels(c, fitted)),
-            chains=tuple(traits.chains(c)),
-            profiled=tuple(traits.levels(c, profiled)),
-            numbers=_spreads(aggregates, c),
-            typical_rows=typical.get(c, ()),
-        )
-        for c, size in enumerate(aggregates.sizes.tolist())
-    ]
-    names = model.names or made_names(
-        model.schema, [cluster.highlights for cluster in clusters], traits.shares
-    )
-    clusters = [
-        replace(cluster, name=name, levels=cluster.levels[:n_traits], chains=cluster.chains[:n_traits])
-        for cluster, name in zip(clusters, names, strict=True)
-    ]
-    conditions = (trait.conditions[0] for cluster in clusters for trait in cluster.levels + cluster.profiled)
-    return Description(
-        tuple(clusters),
-        _importance(aggregates, fitted),
-        _importance(aggregates, profiled),
-        _spreads(aggregates, -1),
-        {condition: traits.shares(condition) for condition in dict.fromkeys(conditions)},
-        tuple(_notes(aggregates)),
-    )
+def describe(model: Model, table: Table | None = None, n_traits: int = N_TRAITS) -> Clusters:
+    return Describer(model, table).clusters(n_traits)
 
 
 def cluster_names(model: Model) -> tuple[str, ...]:
     """The user's names, or else those made from the fitted table, which no later table changes."""
     if model.names or model.aggregates is None:
         return model.names or tuple(f"Cluster {c}" for c in range(len(model.centres)))
-    return tuple(describe(replace(model, table=None, counted=model.aggregates)).names)
+    return Describer(model).names
 
 
-def recounted(model: Model, population: Population) -> Model:
+def recounted(model: Model, table: Table) -> Model:
     """The model with the aggregates of other rows or columns, under the names that it has now."""
     names = cluster_names(model) if model.aggregates else model.names
-    return replace(model, names=names, counted=Aggregates.of(model.centres, population))
+    return replace(model, names=names, counted=Aggregates.of(model.centres, model.schema, table))
 
 
-def _spreads(aggregates: Aggregates, line: int) -> dict[Name, Spread]:
-    pairs = zip(aggregates.grouping.schema.numeric, aggregates.quartiles[line].tolist(), strict=True)
-    return {column.name: Spread(*quartiles) for column, quartiles in pairs if not np.isnan(quartiles[0])}
+@dataclass(eq=False)
+class Describer:
+    """Describes a model's aggregates, for its owner or for others. `table` holds their rows."""
 
+    model: Model
+    table: Table | None = None
 
-def _importance(aggregates: Aggregates, columns: list[int]) -> dict[Name, float]:
-    """What a column says of the clusters: alone or, if that is more, once its partner in a pair is known."""
-    told = {chain: information(table) for chain, table in aggregates.tables.items()}
-    best = {j: told[j,] for j in columns}
-    for pair in aggregates.pairs:
-        for j, partner in (pair, pair[::-1]):
-            if j in best:
+    def __post_init__(self) -> None:
+        if self.model.aggregates is None:
+            raise InputError("This model file holds no description. Pass a table to describe.")
+        self._aggregates = self.model.aggregates
+        self._traits, fitted = Traits(self._aggregates), {column.name for column in self.model.schema.used}
+        self._fitted = [j for j, column in enumerate(self._traits.columns) if column.name in fitted]
+        self._profiled = [j for j, column in enumerate(self._traits.columns) if column.name not in fitted]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Names are sent on with every output, so they say nothing that only a few rows have."""
+        if self.model.names:
+            return self.model.names
+        traits = list(map(highlights, *self._fitted_traits(_N_NAMING, FEWEST_SHARED)))
+        return tuple(made_names(self._traits, traits))
+
+    def clusters(
+        self,
+        n_traits: int = N_TRAITS,
+        stability: NDArray[np.float64] | None = None,
+        fewest_rows: int = 0,
+        typical_rows: bool = True,
+    ) -> Clusters:
+        """No trait, share or quartile rests on fewer than `fewest_rows` real rows."""
+        aggregates, titles, used = self._aggregates, self._traits.titles, self.model.schema.used
+        levels, chains = self._fitted_traits(n_traits, fewest_rows)
+        profiled = self._traits.best([(j,) for j in self._profiled], len(self._profiled), fewest_rows)
+        *numbers, overall = self._spreads(fewest_rows)
+        n_rows = aggregates.n_counted if aggregates.is_weighted else aggregates.sizes
+        effective = aggregates.evidence if aggregates.is_weighted else n_rows
+        shares, table = aggregates.sizes / aggregates.sizes.sum(), self.table or self.model.table
+        typical = self._typical_rows(table) if table and typical_rows else {}
+        clusters = tuple(
+            Cluster(
+                number=c,
+                name=name,
+                size=float(n_rows[c]),
+                effective_size=float(effective[c]),
+                share=float(shares[c]),
+                confidence=float(aggregates.confidence[c]),
+                stability=None if stability is None else float(stability[c]),
+                levels=levels[c],
+                chains=chains[c],
+                profiled=profiled[c],
+                numbers=numbers[c],
+                typical_rows=typical.get(c, ()),
+            )
+            for c, name in enumerate(self.names)
+        )
+        in_all = 1 / (shares**2 / effective.clip(1e-300)).sum() if aggregates.is_weighted else n_rows.sum()
+        conditions = self._by_question({t.conditions[0] for c in clusters for t in c.levels + c.profiled})
+        return Clusters(
+            clusters,
+            aggregates.is_weighted,
+            float(in_all),
+            self._importance(self._fitted),
+            self._importance(self._profiled),
+            overall,
+            titles,
+            {condition: self._traits.shares(condition, max(fewest_rows, 1)) for condition in conditions},
+            tuple(
+                SetAside.of(remark.kind, {used[j].name: titles[used[j].name] for j in remark.columns})
+                for remark in self.model.centres.remarks()
+            ),
+            tuple(_notes(aggregates, in_all)),
+        )
+
+    def common_levels(self, fewest_rows: int) -> Iterator[Any]:
+        grouping = self._aggregates.grouping
+        for j, (column, codes) in enumerate(zip(grouping.schema.categorical, grouping.kept, strict=True)):
+            n_rows = self._aggregates.row_tables[j,].sum(axis=0)[1 : len(codes) + 1]
+            yield from column.decode_codes(codes[n_rows >= fewest_rows])
+
+    def _fitted_traits(self, most: int, fewest_rows: int) -> Iterator[list[tuple[Trait, ...]]]:
+        """Each cluster's levels, and each cluster's chains."""
+        for chains in ([(j,) for j in self._fitted], list(self._aggregates.pairs)):
+            yield self._traits.best(chains, most, fewest_rows)
+
+    def _spreads(self, fewest_rows: int) -> list[dict[Name, Spread]]:
+        aggregates, schema = self._aggregates, self._aggregates.grouping.schema
+        spreads: list[dict[Name, Spread]] = [{} for _ in aggregates.quartiles]
+        for j, column in enumerate(schema.numeric):
+            n_known = aggregates.row_tables[len(schema.categorical) + j,][:, 1:].sum(axis=1)
+            lines = zip(spreads, aggregates.quartiles[:, j].tolist(), [*n_known, n_known.sum()], strict=True)
+            for own, quartiles, n_rows in lines:
+                if n_rows >= fewest_rows and quartiles[0] == quartiles[0]:
+                    own[column.name] = Spread(*(amount(column, value) for value in quartiles))
+        return spreads
+
+    @cached_property
+    def _told(self) -> NDArray[np.float64]:
+        """What each column says of the clusters: alone or, if that is more, once its partner is known."""
+        aggregates = self._aggregates
+        told = {c: information(table, aggregates.evidence.sum()) for c, table in aggregates.tables.items()}
+        best = np.array([told[j,] for j in range(len(self._traits.columns))])
+        for pair in aggregates.pairs:
+            for j, partner in (pair, pair[::-1]):
                 best[j] = max(best[j], told[pair] - told[partner,])
-    used, doubt = aggregates.grouping.schema.used, entropy(aggregates.sizes) or 1
-    return {used[j].name: min(best[j] / doubt, 1.0) for j in sorted(best, key=lambda j: -best[j])}
+        return (best / (entropy(aggregates.sizes) or 1)).clip(0, 1).round(9)
 
+    def _importance(self, columns: list[int]) -> dict[Name, float]:
+        ranked = sorted(columns, key=lambda j: -self._told[j])
+        return {self._traits.columns[j].name: float(self._told[j]) for j in ranked}
 
-def _typical_rows(
-    model: Model, population: Population, aggregates: Aggregates
-) -> dict[int, tuple[dict[Name, Any], ...]]:
-    """The rows of the sample that have their cluster's common levels and middling numbers."""
-    rows = population.fitted_sample
-    labels, likeness = labels_of(model.centres, rows), np.zeros(len(rows))
-    fitted_names = dict.fromkeys(c.name for c in model.schema.columns if c.kind is not Kind.IGNORED)
-    groups = aggregates.grouping.codes(population.sample)
-    for j, column in enumerate(population.schema.used):
-        if column.name in fitted_names:
-            likeness += _usualness(aggregates.tables[j,], column.kind.is_numeric)[labels, groups[j]]
-    order, typical = np.argsort(-likeness, kind="stable"), {}
-    for c in range(len(model.centres)):
-        best = order[labels[order] == c][:_N_TYPICAL]
-        values = model.schema.decode(rows.take(best))
-        typical[c] = tuple({name: _cell(values[name][i]) for name in fitted_names} for i in range(len(best)))
-    return typical
+    def _by_question(self, conditions: set[Condition]) -> list[Condition]:
+        """The most important question first, then its columns, then their values in order; profiles last."""
+        ranks: dict[Any, int] = {}
+        for name in [*self._importance(self._fitted), *self._importance(self._profiled)]:
+            ranks.setdefault(self._traits.titles[name].question, len(ranks))
+        return sorted(conditions, key=lambda c: (ranks[c.title.question], self._traits.place(c)))
+
+    def _typical_rows(self, table: Table) -> dict[int, tuple[dict[Name, Any], ...]]:
+        """The rows of the sample that have their cluster's common levels and middling numbers."""
+        model, rows = self.model, as_fitted(self.model.schema, table.sample)
+        labels, likeness = labels_of(model.centres, rows), np.zeros(len(rows))
+        groups = self._aggregates.grouping.codes(table.sample)
+        for j in self._fitted:
+            is_numeric = self._traits.columns[j].kind.is_numeric
+            likeness += _usualness(self._aggregates.tables[j,], is_numeric)[labels, groups[j]]
+        order = np.lexsort((-likeness.round(9), labels))
+        best = order[np.arange(len(order)) - np.searchsorted(labels[order], labels[order]) < _N_TYPICAL]
+        cells, typical = _cells(model.schema.used, rows.take(best)), {}
+        names = [
+            name for name in dict.fromkeys([*(c.name for c in model.schema.columns), *cells]) if name in cells
+        ]
+        for i, label in enumerate(labels[best].tolist()):
+            typical[label] = (*typical.get(label, ()), {name: cells[name][i] for name in names})
+        return typical
 
 
 def _usualness(counts: NDArray[np.float64], is_numeric: bool) -> NDArray[np.float64]:
@@ -127,11 +186,22 @@ def _usualness(counts: NDArray[np.float64], is_numeric: bool) -> NDArray[np.floa
     return (1 - np.abs(2 * shares.cumsum(axis=1) - shares - 1)) if is_numeric else shares
 
 
-def _cell(value: Any) -> Any:
-    return None if value != value else value
+def _cells(used: tuple[Column, ...], rows: Rows) -> dict[Name, list[Any]]:
+    return {
+        column.name: column.decode_codes(line)
+        if column.kind.is_categorical
+        else [amount(column, x) if x == x else None for x in column.decode_numbers(line).tolist()]
+        for column, line in zip(used, [*rows.codes, *rows.numbers], strict=True)
+    }
 
 
-def _notes(aggregates: Aggregates) -> Iterator[str]:
+def _notes(aggregates: Aggregates, effective_size: float) -> Iterator[str]:
+    if aggregates.is_weighted:
+        rows = counted(aggregates.n_counted.sum(), "row")
+        yield (
+            "Shares and medians are weighted, and sizes count rows. "
+            f"The {rows} have an effective size of {effective_size:,.0f}."
+        )
     if not aggregates.has_exact_counts:
         yield (
             f"Sizes are exact; other figures come from a sample of {aggregates.n_sampled:,} rows. "

@@ -1,31 +1,36 @@
-"""All that a report says, as data."""
+"""All that the command and a report say about a fit, as data. Each part is worked out on demand."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
-from numpy.random import Generator
 from numpy.typing import NDArray
 
-from .._methods.chain import ChainCentres
-from .._methods.chain.history import History
 from .._model import Model
-from .._model.population import Population
-from .._phrases import column_title, count, joined, one_line
+from .._model.reading import fitted_table
 from .._selection.choosing import DEFAULT_KS, Chooser
 from .._selection.geometry import points, projection, silhouette
 from .._selection.resampling import observations
 from .._selection.selection import Selection
 from .._selection.stability import cluster_stability
-from .._table import Column
-from .describing import describe
-from .description import Description
+from .._table import Column, Table
+from .._wording import counted, joined, one_line, quoted
+from .clusters import Clusters
+from .describing import Describer
+from .traits import FEWEST_SHARED
+
+if TYPE_CHECKING:
+    from .._methods.chain.history import History
 
 _MAP_ROWS = 1500
 _MOST_WEIGHED = 30  # clusters; more were asked for as a code book rather than as segments
 _STABLE, _DISSOLVED = 0.75, 0.6  # Hennig's (2007) guide values
 _OVERLAPPING, _SURE = 0.15, 0.9
+_QUOTATION = re.compile(r"""(?<!\w)('([^'\\]|\\.)*'|"([^"\\]|\\.)*")""")
+_EMPTY_LIST = re.compile(r": …(, …)*( and [\d,]+ more)?(?=\.)")
 
 
 class RowMap(NamedTuple):
@@ -36,8 +41,8 @@ class RowMap(NamedTuple):
     silhouette: float
 
     @classmethod
-    def of(cls, model: Model, population: Population) -> Self:
-        rows = observations(population.table(), _MAP_ROWS).sample
+    def of(cls, model: Model, table: Table) -> Self:
+        rows = observations(fitted_table(model.schema, table), _MAP_ROWS).sample
         placed, labels = points(rows), model.centres.assign(rows)[0]
         plane, share = projection(placed, np.random.default_rng(0))
         return cls(plane, labels, share, silhouette(placed, labels))
@@ -45,33 +50,46 @@ class RowMap(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    title: str
     model: Model
-    description: Description
-    row_map: RowMap
-    selection: Selection | None
-    is_chosen: bool
-    """Whether the number of clusters came from the selection, rather than from the user."""
-    notes: Sequence[str]
+    table: Table
+    """The rows of the model's aggregates. Only its sample is used."""
+    chosen: Selection | None = None
+    """What chose the number of clusters, unless the user did."""
+    seed: int = 0
+    notes: Sequence[str] = ()
     """How the file was read."""
 
-    @classmethod
-    def of(
-        cls,
-        title: str,
-        model: Model,
-        population: Population,
-        chosen: Selection | None,
-        rng: Generator,
-        notes: Sequence[str] = (),
-    ) -> Self:
-        description = describe_with_stability(model, population, rng)
-        selection = chosen or _weigh_given_number(model, population, rng)
-        return cls(title, model, description, RowMap.of(model, population), selection, bool(chosen), notes)
+    @cached_property
+    def description(self) -> Clusters:
+        return self._describer.clusters(stability=self._stability)
+
+    def shareable(self, typical_rows: bool = False) -> Clusters:
+        """The description without anything that only a few rows have, and by default without real rows."""
+        return self._describer.clusters(
+            stability=self._stability, fewest_rows=FEWEST_SHARED, typical_rows=typical_rows
+        )
+
+    def shareable_notes(self) -> list[str]:
+        return list(dict.fromkeys(map(self._without_cells, self.notes)))
+
+    @cached_property
+    def row_map(self) -> RowMap:
+        return RowMap.of(self.model, self.table)
+
+    @cached_property
+    def selection(self) -> Selection | None:
+        """A number that the user gave is weighed too, since any table can be cut into any number of parts."""
+        model, k = self.model, len(self.model.centres)
+        if self.chosen or k > _MOST_WEIGHED:
+            return self.chosen
+        ks, rng = list(range(1, max(DEFAULT_KS[-1], k) + 1)), np.random.default_rng(self.seed)
+        return Chooser(
+            model.method, fitted_table(model.schema, self.table), ks, rng, {k: model.centres}
+        ).selection()
 
     @property
     def headline(self) -> str:
-        k, rows = len(self.description), f"{count(self.description.size)} rows"
+        k, rows = len(self.description), counted(self.description.size, "row")
         if k > 1:
             return f"{k} clusters in {rows}"
         return f"No clusters found in {rows}" if self._is_arbitrary else f"One cluster of {rows}"
@@ -79,7 +97,7 @@ class Findings:
     def summary(self) -> Iterator[str]:
         """The finding in plain words."""
         description, selection = self.description, self.selection
-        if selection and self.is_chosen:
+        if selection and self.chosen:
             yield selection.finding
         elif selection and selection.has_clusters:
             agrees = selection.best_k == len(description)
@@ -89,7 +107,7 @@ class Findings:
         if len(description) == 1:
             return
         if leading := [name for name, share in description.importance.items() if share >= 0.01][:3]:
-            titles = [f"“{column_title(name, 60)}”" for name in leading]
+            titles = [f"“{description.titles[name].text(60)}”" for name in leading]
             yield f"The clusters differ most in {joined(titles)}."
         if not self._is_arbitrary and all((cluster.stability or 0) >= _STABLE for cluster in description):
             yield "Every cluster comes back when the rows are resampled."
@@ -108,7 +126,15 @@ class Findings:
                 "Over all columns, rows are nearly as close to a neighbouring cluster as to their own "
                 f"(silhouette {self.row_map.silhouette:.2f}). Read the clusters as tendencies, not as kinds."
             )
-        yield from unstable(description)
+        yield from self.unstable()
+
+    def unstable(self) -> Iterator[str]:
+        weak = [
+            str(c.number) for c in self.description if c.stability is not None and c.stability < _DISSOLVED
+        ]
+        if weak:
+            which = f"Cluster {weak[0]} does" if len(weak) == 1 else f"Clusters {joined(weak[:12])} do"
+            yield f"{which} not come back reliably in resampled rows (stability below {_DISSOLVED})."
 
     @property
     def _is_arbitrary(self) -> bool:
@@ -121,40 +147,40 @@ class Findings:
             for j, column in enumerate(aggregates.grouping.schema.used):
                 blanks[column.name] = float(aggregates.tables[j,][:, 0].sum() / aggregates.sizes.sum())
         for column in self.model.schema.columns:
-            yield one_line(column.name), str(column.kind), _contents(column), blanks.get(column.name)
+            contents = self._without_cells(_contents(column))
+            yield one_line(column.name), str(column.kind), contents, blanks.get(column.name)
+
+    @cached_property
+    def _describer(self) -> Describer:
+        return Describer(self.model, self.table)
+
+    @cached_property
+    def _stability(self) -> NDArray[np.float64] | None:
+        model, rng = self.model, np.random.default_rng(self.seed)
+        if not 1 < len(model.centres) <= _MOST_WEIGHED:
+            return None
+        return cluster_stability(model.method, model.centres, fitted_table(model.schema, self.table), rng)
+
+    @cached_property
+    def _quotable(self) -> set[str]:
+        """The names of columns, and the levels that enough rows have, as notes quote them."""
+        texts = [text for c in self.model.schema.columns for text in (c.name, c.label, c.question) if text]
+        texts += self._describer.common_levels(FEWEST_SHARED)
+        return {*map(quoted, texts), *map(repr, texts)}
+
+    def _without_cells(self, note: str) -> str:
+        """A note may quote a skipped line, a rare level or a cell of an ignored column."""
+        return _EMPTY_LIST.sub("", _QUOTATION.sub(lambda q: q[0] if q[0] in self._quotable else "…", note))
 
 
 def _contents(column: Column) -> str:
     if column.kind.is_categorical:
-        return f"{len(column.levels):,} level{'s' * (len(column.levels) > 1)}"
-    return "numbers" if column.kind.is_numeric else f"left out: {column.reason}"
+        return counted(len(column.levels), "level")
+    if column.kind.is_numeric:
+        return "dates" if column.is_date else "numbers"
+    return f"left out: {column.reason}"
 
 
-def describe_with_stability(model: Model, population: Population, rng: Generator) -> Description:
-    is_weighed = 1 < len(model.centres) <= _MOST_WEIGHED
-    return describe(
-        model,
-        population,
-        cluster_stability(model.method, model.centres, population.table(), rng) if is_weighed else None,
-    )
-
-
-def unstable(description: Description) -> Iterator[str]:
-    weak = [str(c.number) for c in description if c.stability is not None and c.stability < _DISSOLVED]
-    if weak:
-        which = f"Cluster {weak[0]} does" if len(weak) == 1 else f"Clusters {joined(weak[:12])} do"
-        yield f"{which} not come back reliably when the rows are resampled (stability below {_DISSOLVED})."
-
-
-def _weigh_given_number(model: Model, population: Population, rng: Generator) -> Selection | None:
-    """The evidence on a number that the user gave, since any table can be cut into any number of parts."""
-    k = len(model.centres)
-    if k > _MOST_WEIGHED:
-        return None
-    ks = list(range(1, max(DEFAULT_KS[-1], k) + 1))
-    return Chooser(model.method, population.table(), ks, rng, {k: model.centres}).selection()
-
-
-def merge_history(model: Model) -> History | None:
-    centres = model.centres
-    return centres.history if isinstance(centres, ChainCentres) and centres.history.merges else None
+def merge_history(model: Model) -> "History | None":
+    history = getattr(model.centres, "history", None)
+    return history if history and history.merges else None

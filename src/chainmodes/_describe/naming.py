@@ -1,77 +1,167 @@
 """Short names for clusters, made from their traits or given by the user."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._errors import InputError
-from .._phrases import shortened, width
-from .._table import Schema
-from .._wording import listed
-from .traits import Condition, Range, Trait
+from .._wording import listed, shortened, width
+from .conditions import TICKED, UNTICKED, Condition, Span
+from .traits import Trait, Traits
 
-SharesOf = Callable[[Condition], tuple[float, ...]]
-
-_MOST = 0.6  # a name should be true of most members...
-_N_LEADING = 5  # ...and rest on traits that a reader is shown
-_WIDTH = 52
-_PART_WIDTH = 32
+_MOST = 0.5  # a name must be true of most members
+_ALIKE = 0.75  # a cluster that has this much of another's share of a trait is not told apart by it
+_SHORT, _LONG = 44, 64  # the width of a name, and of one that needs more to be told apart
+_YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
 # Words that answer a question, and mean nothing without it.
-_ANSWERS = {
-    "true", "false", "none", "other", "unknown", "absent", "present", "normal", "good", "medium", "high",
-    "small", "large", "never", "rarely", "sometimes", "often", "always", "daily", "weekly", "monthly",
-    "agree", "disagree", "neutral",
-}  # fmt: skip
-_RANGE_DISCOUNT = 0.5  # a word makes a better name than a range of numbers does
+_ANSWERS = re.compile(
+    r"(very |somewhat |strongly )?(true|false|none|other|unknown|absent|present|normal|good|bad|poor|fair|"
+    r"low|medium|high|small|large|short|long|never|rarely|sometimes|often|always|daily|weekly|monthly|"
+    r"neutral|(dis)?agree|yes|not?|neither|blank|don.t|i)\b.*",
+    re.I,
+)
+_DEGREE = re.compile(r"^(very|somewhat|slightly|strongly|fairly|quite|mostly|tend to) ", re.I)
 
 
-def made_names(schema: Schema, traits: Sequence[Sequence[Trait]], shares_of: SharesOf) -> list[str]:
-    """A distinct name for each cluster, from its traits in order of strength."""
+class _Phrase(NamedTuple):
+    """A trait in words. Phrases with one verb are said together: "agrees: A, B"."""
+
+    verb: str
+    subject: str
+
+
+class _Option(NamedTuple):
+    phrase: _Phrase
+    merit: float
+    elsewhere: NDArray[np.float64]
+    """How far the trait is true of each other cluster too, from 0 to 1."""
+
+
+def made_names(found: Traits, traits: Sequence[Sequence[Trait]]) -> list[str]:
+    """A name for each cluster from its traits. No two begin with the same phrase if that can be helped."""
     if len(traits) == 1:
         return ["All rows"]
-    n_columns = Counter(level for column in schema.categorical for level in column.levels)
-    names: list[str] = []
-    for cluster, own in enumerate(traits):
-        ranked, is_ambiguous = _ranked(cluster, own, shares_of)
-        parts = [" & ".join(_part(c, n_columns) for c in trait.conditions) for trait in ranked]
-        if ranked and ranked[0].share < _MOST:
-            parts[0] = f"Often {parts[0]}"
-        n_parts = 2 if is_ambiguous or width(", ".join(parts[:2])) <= _WIDTH else 1
-        options = [", ".join(parts[:n]) for n in range(n_parts, 4) if parts] + [f"Cluster {cluster}"]
-        names.append(next(name for name in options if name not in names))
-    return names
+    phrasing = _Phrasing(found)
+    options = [list(_options(found, phrasing, cluster, own)) for cluster, own in enumerate(traits)]
+    names, openings = {}, set[_Phrase]()
+    for cluster in sorted(range(len(traits)), key=lambda c: -max((o.merit for o in options[c]), default=0)):
+        chosen = _chosen(options[cluster], openings)
+        openings.update(chosen[:1])
+        name = _said(chosen)
+        if not name and traits[cluster]:
+            name = f"leans {_said([phrasing.of(traits[cluster][0], ())])}"
+        names[name if name and name not in names else f"Cluster {cluster}"] = cluster
+    return sorted(names, key=names.__getitem__)
 
 
-def _ranked(cluster: int, traits: Sequence[Trait], shares_of: SharesOf) -> tuple[list[Trait], bool]:
-    """The traits fit for a name, best first; and whether the first is true of another cluster as well."""
-    common = [trait for trait in traits[:_N_LEADING] if trait.share >= _MOST] or traits[:1]
-    if not common:
-        return [], False
-    first, *others = sorted(common, key=_aptness, reverse=True)
-    if len(first.conditions) == 1:
-        elsewhere = np.array(shares_of(first.conditions[0]))
-        elsewhere[cluster] = 0
-        if elsewhere.max() >= _MOST:
-            rival = elsewhere.argmax()
-            others.sort(key=lambda trait: shares_of(trait.conditions[0])[rival] - trait.share)
-            return [first, *others], True
-    return [first, *(trait for trait in others if trait.strength >= first.strength / 4)], False
+def _options(
+    found: Traits, phrasing: "_Phrasing", cluster: int, traits: Sequence[Trait]
+) -> Iterable[_Option]:
+    for trait in traits:
+        if trait.share * trait.answered >= _MOST:
+            elsewhere = np.nan_to_num(found.shares(trait.conditions[0])[:-1]) * (len(trait.conditions) == 1)
+            elsewhere[cluster], phrase = 0, phrasing.of(trait, traits)
+            brevity = min(1, 24 / width(phrase.subject or " ")) * (0.3 if "…" in phrase.subject else 1)
+            yield _Option(phrase, trait.strength * brevity, (elsewhere / trait.share).clip(0, 1))
 
 
-def _aptness(trait: Trait) -> float:
-    return trait.strength * (_RANGE_DISCOUNT if isinstance(trait.conditions[0].value, Range) else 1)
+def _chosen(options: list[_Option], openings: set[_Phrase]) -> list[_Phrase]:
+    """Two phrases if they fit, and up to three while another cluster answers to the name as well."""
+    if not options:
+        return []
+    first = max(options, key=lambda o: (o.phrase not in openings, o.merit * (1.05 - o.elsewhere.max())))
+    chosen, confusion = [first.phrase], first.elsewhere
+    while len(chosen) < 2 + (is_unclear := confusion.max() > _ALIKE):
+        fitting = [
+            option
+            for option in options
+            if option.phrase not in chosen
+            and (is_unclear or option.merit >= first.merit / 5)
+            and width(_said([*chosen, option.phrase])) <= (_LONG if is_unclear else _SHORT)
+        ]
+        if not fitting:
+            break
+        best = max(fitting, key=lambda o: o.merit * (1.05 - (confusion * o.elsewhere).max()))
+        chosen, confusion = [*chosen, best.phrase], confusion * best.elsewhere
+    return chosen
 
 
-def _part(condition: Condition, n_columns: Counter[Any]) -> str:
-    """A level on its own if it speaks for itself, as "Married" does and "yes" or "3" do not."""
-    value = condition.value
-    is_word = isinstance(value, str) and width(value) > 3 and value[0].isalpha() and not value[-1].isdigit()
-    if is_word and n_columns[value] == 1 and value.casefold() not in _ANSWERS:
-        return shortened(value, _PART_WIDTH)
-    return condition.text(_PART_WIDTH)
+def _said(phrases: Sequence[_Phrase]) -> str:
+    subjects: dict[str, list[str]] = {}
+    for verb, subject in phrases:
+        subjects.setdefault(verb, []).append(subject)
+    parts = [
+        f"{verb} {each[0]}"
+        if verb in ("high", "mid", "low", "no") and len(each) == 1 and len(each[0].split()) <= 3
+        else f"{verb}: " * bool(verb) + ", ".join(each)
+        for verb, each in subjects.items()
+    ]
+    return ("; " if any(":" in part for part in parts) else ", ").join(parts)
+
+
+class _Phrasing:
+    """Says a condition as a person would: "older", "high spend", "agrees: …", "no car" or "Married"."""
+
+    def __init__(self, found: Traits) -> None:
+        self._levels = {column.name: column.levels for column in found.columns}
+        self._dates = {column.name for column in found.columns if column.is_date}
+        self._n_scales = Counter(self._levels.values())
+        self._n_columns = Counter(level for levels in self._levels.values() for level in levels)
+
+    def of(self, trait: Trait, beside: Sequence[Trait]) -> _Phrase:
+        first, *others = trait.conditions
+        if others:
+            return _Phrase("", " & ".join(_said([self._of(c)]) for c in trait.conditions))
+        # A block of questions that the same rows skipped with the same words is one fact.
+        twins = [t for t in beside if (t.conditions[0].value, t.overall) == (first.value, trait.overall)]
+        return _Phrase("", first.answer) if len(twins) > 2 and " " in str(first.value) else self._of(first)
+
+    def _of(self, condition: Condition) -> _Phrase:
+        subject, answer, side = _subject(condition), condition.answer, condition.side
+        levels = self._levels[condition.column]
+        if answer == TICKED or (answer.casefold() in _YES and len(levels) == 2):
+            return _Phrase("yes" * (answer != TICKED and len(subject.split()) > 3), subject)
+        if answer == UNTICKED or (answer.casefold() in _NO and len(levels) == 2):
+            return _Phrase("no", re.sub(r"^(has|is) ", "", subject))
+        if side is not None:
+            if condition.column in self._dates:
+                return _Phrase("", f"{subject} {('midway', 'later', 'earlier')[side]}")
+            if re.fullmatch(r"(what is )?(your )?age( group| band| range)?( \(?in years\)?)?", subject, re.I):
+                return _Phrase("", ("mid age", "older", "younger")[side])
+            verb = _rating(condition, levels)
+            if not verb or self._n_scales[levels] > 1 or "agree" in verb:
+                return _Phrase(verb or ("mid", "high", "low")[side], subject)
+        inner = condition.value.levels[0] if isinstance(condition.value, Span) else condition.value
+        is_word = isinstance(inner, str) and width(inner) > 3 and not re.search(r"\d", inner)
+        speaks = isinstance(condition.column, int) or not answer.islower() or " " in answer
+        if is_word and speaks and self._n_columns[inner] == 1 and not _ANSWERS.fullmatch(answer):
+            return _Phrase("", shortened(answer, _LONG))
+        if width(subject) > 16:
+            return _Phrase(shortened(answer, _SHORT), subject)
+        return _Phrase("", f"{subject} {'' if is_word else '= '}{shortened(answer, _SHORT)}")
+
+
+def _subject(condition: Condition) -> str:
+    title = condition.title
+    if title.item:
+        return title.text(_LONG) if title.needs_question else title.item.brief(_LONG)
+    return re.sub(r"(?<=[^\W\d])_(?=[^\W\d])", " ", title.question.brief(_LONG)).rstrip("?:")
+
+
+def _rating(condition: Condition, scale: Sequence[Any]) -> str:
+    """The word for one side of a scale, such as "agrees" or "often", if the condition keeps to it."""
+    levels = condition.value.levels if isinstance(condition.value, Span) else (condition.value,)
+    inner = levels[0 if condition.side == 1 else -1]
+    if not isinstance(inner, str) or re.search(r"\d", inner) or 2 * len(levels) > len(scale):
+        return ""
+    if len(levels) > 1:
+        inner = _DEGREE.sub("", inner) if condition.side else ""
+    return re.sub(r"^(\w+ )?((dis)?agree)$", r"\1\2s", inner.lower())
 
 
 def renamed(current: Sequence[str], names: Mapping[Any, str] | Iterable[str]) -> tuple[str, ...]:

@@ -1,9 +1,8 @@
 """What sets a cluster apart: the levels, ranges and pairs of them that it has more of than the table."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations
+from functools import cached_property, reduce
+from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,161 +10,183 @@ from numpy.typing import NDArray
 
 from .._methods.cells import Chain
 from .._model.aggregates import Aggregates
-from .._phrases import bound, column_title, shortened
-from .._table import Name
+from .._table import Column, Kind, Name
+from .conditions import (
+    Choices,
+    Condition,
+    Range,
+    cut_points,
+    figure,
+    level_conditions,
+    range_conditions,
+    span_conditions,
+)
+from .titles import Title, titles_of
+
+FEWEST_SHARED = 5
+"""What fewer real rows have may identify them, and stays out of anything that is meant to be sent on."""
 
 _LEAST_EXCESS = 0.05
 _LEAST_EVIDENCE = 3.0  # nats, about p = 0.01 for one test
 _CHAIN_BONUS = 1.1  # how much more than the better of its columns a pair must say
-
-
-class Range(NamedTuple):
-    """Numbers above `low` and up to `high`. `None` leaves a side open."""
-
-    low: float | None
-    high: float | None
-
-
-@dataclass(frozen=True)
-class Condition:
-    column: Name
-    value: Any
-    """A level, or a `Range`."""
-
-    def text(self, most: int = 40) -> str:
-        """With the column and the value each cut to `most` letters."""
-        column = column_title(self.column, most)
-        if not isinstance(self.value, Range):
-            value = "blank" if self.value is None else shortened(self.value, most)
-            return f"{column} {value}" if column.endswith(("?", ":")) else f"{column} = {value}"
-        low, high = (None if side is None else bound(side) for side in self.value)
-        if low and high:
-            return f"{low} < {column} ≤ {high}"
-        return f"{column} > {low}" if low else f"{column} ≤ {high}"
+_AMPLE_ROWS = 100  # clusters this large have an equal say in where columns are cut
 
 
 @dataclass(frozen=True)
 class Trait:
-    """One condition or, for a chain, two that hold together."""
+    """One condition or, for a chain, several that hold together. Shares are of the rows that answered."""
 
     conditions: tuple[Condition, ...]
     share: float
-    """Of the cluster's rows."""
+    """In the cluster."""
     overall: float
-    """Of the whole table's rows."""
+    """In the whole table."""
+    answered: float = 1.0
+    """The share of the cluster's rows that `share` rests on."""
 
     @classmethod
     def of_values(cls, values: dict[Name, Any], share: float, overall: float) -> "Trait":
         """From each column's level, or its range as a pair."""
+        titles = titles_of([Column(name, Kind.NOMINAL) for name in values])
         pairs = ((name, Range(*v) if isinstance(v, tuple) else v) for name, v in values.items())
-        return cls(tuple(Condition(*pair) for pair in pairs), share, overall)
+        return cls(tuple(Condition(name, v, titles[name], figure(v)) for name, v in pairs), share, overall)
 
     @property
     def values(self) -> dict[Name, Any]:
         return {condition.column: condition.value for condition in self.conditions}
 
-    def __str__(self) -> str:
-        terms = " and ".join(condition.text(200) for condition in self.conditions)
-        return f"{terms}: {self.share:.0%} here, {self.overall:.0%} overall"
-
     @property
     def lift(self) -> float:
         return self.share / self.overall
 
-    @property
+    @cached_property
     def strength(self) -> float:
-        return float(_divergence(np.array(self.share), np.array(self.overall)))
+        return self.answered * float(_divergence(np.array(self.share), np.array(self.overall)))
 
     def text(self, most: int = 40) -> str:
         return " & ".join(condition.text(most) for condition in self.conditions)
 
+    def __str__(self) -> str:
+        terms = " and ".join(condition.text(200) for condition in self.conditions)
+        return f"{terms}: {self.share:.0%} here, {self.overall:.0%} overall"
 
-@dataclass(frozen=True, eq=False)
+
+class _Figures(NamedTuple):
+    """Of a column or a pair, with a line for each cluster and an entry for each condition."""
+
+    shares: NDArray[np.float64]
+    """With one more line, for the whole table."""
+    strengths: NDArray[np.float64]
+    """Zero for what is no trait."""
+    support: NDArray[np.float64]
+    """The real rows that a trait speaks of or, if fewer, that have the rarest level that it quotes."""
+    n_answered: NDArray[np.float64]
+
+
 class Traits:
     """Finds traits in a model's aggregates. Columns are positions among the used ones."""
 
-    aggregates: Aggregates
+    def __init__(self, aggregates: Aggregates) -> None:
+        self._aggregates, self.columns = aggregates, aggregates.grouping.schema.used
+        self.titles = titles_of(self.columns)
+        self._choices = _choices(aggregates, self.titles)
+        self._figures = {chain: self._figures_of(chain) for chain in aggregates.tables}
+        self._positions = {column.name: j for j, column in enumerate(self.columns)}
 
-    def levels(self, cluster: int, columns: list[int]) -> list[Trait]:
-        """The best trait of each column, strongest first."""
-        found = (self._best(cluster, (j,), self._strengths((j,), cluster)) for j in columns)
-        return sorted(filter(None, found), key=lambda trait: -trait.strength)
+    def best(self, chains: list[Chain], most: int, fewest_rows: int) -> list[tuple[Trait, ...]]:
+        """For each cluster, the best trait of each of its `most` telling chains, strongest first."""
+        clusters = range(len(self._aggregates.sizes))
+        at, peaks = np.zeros((2, len(chains), len(clusters)))
+        for c, chain in enumerate(chains):
+            figures = self._figures[chain]
+            strengths = figures.strengths * (figures.support >= fewest_rows - 1e-6)
+            if len(chain) > 1:
+                alone = np.max([self._figures[j,].strengths.max(axis=1, initial=0) for j in chain], axis=0)
+                strengths *= strengths > _CHAIN_BONUS * alone[:, None]
+            if strengths.size:
+                at[c], peaks[c] = strengths.argmax(axis=1), strengths.max(axis=1)
+        order = np.argsort(-peaks.round(9), axis=0, kind="stable")[:most].T
+        return [
+            tuple(self._trait(k, chains[c], int(at[c, k])) for c in order[k] if peaks[c, k]) for k in clusters
+        ]
 
-    def chains(self, cluster: int) -> list[Trait]:
-        """The best trait of each pair, if it says more than either column can alone."""
-        found = []
-        for a, b in self.aggregates.pairs:
-            together = self._strengths((a, b), cluster)
-            alone = max(self._strengths((j,), cluster).max(initial=0) for j in (a, b))
-            found.append(self._best(cluster, (a, b), together * (together > _CHAIN_BONUS * alone)))
-        return sorted(filter(None, found), key=lambda trait: -trait.strength)
+    def shares(self, condition: Condition, fewest_rows: int = 1) -> tuple[float, ...]:
+        """A condition's share of each cluster and last of the table; NaN where too few rows answered."""
+        j, at = self.place(condition)
+        figures = self._figures[j,]
+        is_shown = np.append(figures.n_answered >= fewest_rows - 1e-6, True)
+        return tuple(
+            s if shown else nan for s, shown in zip(figures.shares[:, at].tolist(), is_shown, strict=True)
+        )
 
-    def shares(self, condition: Condition) -> tuple[float, ...]:
-        """The share of each cluster that meets a condition."""
-        j = [column.name for column in self.aggregates.grouping.schema.used].index(condition.column)
-        return tuple(self._shares[j,][:-1, self._conditions[j][0].index(condition)].tolist())
+    def place(self, condition: Condition) -> tuple[int, int]:
+        """Its column, and its rank among that column's conditions."""
+        j = self._positions[condition.column]
+        return j, self._choices[j].conditions.index(condition)
 
-    def _best(self, cluster: int, chain: Chain, strengths: NDArray[np.float64]) -> Trait | None:
-        if not strengths.any():
-            return None
-        at = np.unravel_index(strengths.argmax(), strengths.shape)
-        share, overall = (float(self._shares[chain][line][at]) for line in (cluster, -1))
+    def _trait(self, cluster: int, chain: Chain, at: int) -> Trait:
+        figures, choices = self._figures[chain], [self._choices[j].conditions for j in chain]
+        members = np.unravel_index(at, [len(each) for each in choices])
+        return Trait(
+            tuple(each[i] for each, i in zip(choices, members, strict=True)),
+            float(figures.shares[cluster, at]),
+            float(figures.shares[-1, at]),
+            float(figures.n_answered[cluster] / self._aggregates.n_counted[cluster]),
+        )
+
+    def _figures_of(self, chain: Chain) -> _Figures:
+        aggregates = self._aggregates
+        met, answered = self._totals(chain, aggregates.tables[chain])
+        support, n_answered = self._totals(chain, aggregates.row_tables[chain])
+        shares = np.vstack([met, met.sum(axis=0)]) / (np.append(answered, answered.sum())[:, None] + 1e-300)
+        shares = shares.clip(0, 1)
+        here, overall = shares[:-1], shares[-1]
+        strengths = _divergence(here, overall) * (n_answered / (aggregates.n_counted + 1e-300))[:, None]
         # What holds for every member is worth saying even of a cluster too small to prove anything.
-        if share < 1 - 1e-9 and strengths[at] * self._n_rows[cluster] < _LEAST_EVIDENCE:
-            return None
-        return Trait(tuple(self._conditions[j][0][i] for j, i in zip(chain, at, strict=True)), share, overall)
+        is_evident = (here > 1 - 1e-9) | (strengths * aggregates.evidence[:, None] >= _LEAST_EVIDENCE)
+        is_above = here - overall > np.minimum(_LEAST_EXCESS, (1 - overall) / 2).clip(1e-9)
+        n_quoted = reduce(np.minimum.outer, map(self._n_quoted, chain))
+        support = np.minimum(support, n_quoted.ravel())
+        return _Figures(shares, strengths * (is_evident & is_above), support, n_answered)
 
-    def _strengths(self, chain: Chain, cluster: int) -> NDArray[np.float64]:
-        share, overall = self._shares[chain][[cluster, -1]]
-        return _divergence(share, overall) * (share - overall >= np.minimum(_LEAST_EXCESS, (1 - overall) / 2))
+    def _totals(self, chain: Chain, table: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """How much of each cluster meets each condition, and how much has no blank in the chain."""
+        answered = table[:, *[slice(1, None)] * len(chain)].reshape(len(table), -1).sum(axis=1)
+        for axis, j in enumerate(chain, 1):
+            table = self._choices[j].total(table, axis)
+        return table.reshape(len(table), -1), answered
 
-    def _n_simple(self, j: int) -> int:
-        """The conditions that may join a chain, which come first: levels, and ranges with one bound."""
-        grouping = self.aggregates.grouping
-        n_categorical = len(grouping.kept)
-        return len(grouping.kept[j]) if j < n_categorical else 2 * len(grouping.bounds[j - n_categorical])
-
-    @cached_property
-    def _n_rows(self) -> NDArray[np.float64]:
-        """Weights that are shares say nothing of how many rows there were, so no trait is held back."""
-        sizes = self.aggregates.sizes
-        return sizes if sizes.sum() > len(sizes) else np.full(len(sizes), 1e9)
-
-    @cached_property
-    def _shares(self) -> dict[Chain, NDArray[np.float64]]:
-        """The share that meets each condition: of each cluster, and last of the whole table."""
-        sizes, shares = np.append(self.aggregates.sizes, self.aggregates.sizes.sum()) + 1e-300, {}
-        for chain, table in self.aggregates.tables.items():
-            met = np.concatenate([table, table.sum(axis=0, keepdims=True)])
-            for j in chain:
-                meets = self._conditions[j][1][: self._n_simple(j) if len(chain) > 1 else None]
-                met = np.tensordot(met, meets, (1, 1))
-            shares[chain] = (met.T / sizes).T.clip(0, 1)
-        return shares
-
-    @cached_property
-    def _conditions(self) -> list[tuple[list[Condition], NDArray[np.float64]]]:
-        """For each column, its conditions and which of its groups meet each."""
-        grouping, found = self.aggregates.grouping, []
-        for j, column in enumerate(grouping.schema.used):
-            if column.kind.is_categorical:
-                spans = [(level, g, g) for g, level in enumerate(column.decode_codes(grouping.kept[j]), 1)]
-            else:
-                spans = list(_ranges(grouping.bounds[j - len(grouping.kept)].tolist()))
-            meets = np.zeros((len(spans), grouping.n_groups[j] + 1))
-            for line, (_, first, last) in zip(meets, spans, strict=True):
-                line[first : last + 1] = 1
-            found.append(([Condition(column.name, value) for value, _, _ in spans], meets))
-        return found
+    def _n_quoted(self, j: int) -> NDArray[np.float64]:
+        """The rows of the table that have the rarer of the levels at the ends of each condition."""
+        conditions, first, last = self._choices[j]
+        n_rows = self._aggregates.row_tables[j,].sum(axis=0)
+        if self.columns[j].kind.is_numeric or not isinstance(self.columns[j].levels[0], str):
+            return np.full(len(conditions), np.inf)
+        return np.minimum(n_rows[first], n_rows[last])
 
 
-def _ranges(bounds: list[float]) -> Iterator[tuple[Any, int, int]]:
-    """Every run of neighbouring groups but the whole, with its first and last group."""
-    for group, mark in enumerate(bounds, 1):
-        yield Range(None, mark), 1, group
-        yield Range(mark, None), group + 1, len(bounds) + 1
-    for (below, low), (last, high) in combinations(enumerate(bounds, 1), 2):
-        yield Range(low, high), below + 1, last
+def _choices(aggregates: Aggregates, titles: dict[Name, Title]) -> list[Choices]:
+    grouping, columns = aggregates.grouping, aggregates.grouping.schema.used
+    ordered = [j for j, c in enumerate(columns) if c.kind.is_numeric or _is_scale(c, grouping.kept[j])]
+    say = (np.minimum(aggregates.evidence, _AMPLE_ROWS) / (aggregates.sizes + 1e-300))[:, None]
+    cuts = dict(zip(ordered, cut_points([aggregates.tables[j,][:, 1:] * say for j in ordered]), strict=True))
+
+    def choices(j: int, column: Column) -> Choices:
+        title = titles[column.name]
+        if column.kind.is_numeric:
+            return Choices.of(
+                range_conditions(column, title, grouping.bounds[j - len(grouping.kept)], cuts[j])
+            )
+        if j in cuts:
+            return Choices.of(span_conditions(column, title, cuts[j]))
+        return Choices.of(level_conditions(column, title, grouping.kept[j]))
+
+    return [choices(j, column) for j, column in enumerate(columns)]
+
+
+def _is_scale(column: Column, kept: NDArray) -> bool:
+    """Whether every group of a column is one level, and has its place in one order."""
+    return column.kind is Kind.ORDINAL and 2 < len(kept) == len(column.levels) and None not in column.levels
 
 
 def _divergence(share: NDArray, overall: NDArray) -> NDArray[np.float64]:

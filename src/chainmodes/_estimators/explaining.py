@@ -1,7 +1,7 @@
 """What every estimator can say about its clusters."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -11,27 +11,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._describe.describing import N_TRAITS, cluster_names, describe, recounted
-from .._describe.description import Description
 from .._describe.findings import Findings
 from .._describe.naming import renamed
-from .._engines import Threads
-from .._errors import InputError
 from .._methods.method import check_count
 from .._model import Model
-from .._model.population import Population
+from .._model.reading import fitted_table
 from .._report import require_extra
+from .._report.text import Description
 from .._selection.stability import N_RESAMPLES, cluster_stability
-from .._sources import source_of
-from .._table import Name
+from .._table import Name, Table
 
 
 class Explaining:
     """The part of `Clusterer` that describes, names and reports.
 
     Wherever `X` is optional, it may be any table that `predict` takes; without it, the fitted table is meant.
+    `sample_weight` counts rows and `survey_weight` weighs them, as in `fit`. With neither, the column that
+    weighed the fit is used if `X` has it.
     """
 
-    _working: Callable[[], AbstractContextManager[Threads]]
+    _table: Callable[..., AbstractContextManager[Table]]
 
     if TYPE_CHECKING:
 
@@ -44,6 +43,7 @@ class Explaining:
         *,
         profile: Iterable[Name] = (),
         sample_weight: Any = None,
+        survey_weight: Any = None,
         n_traits: int = N_TRAITS,
     ) -> Description:
         """Each cluster's size, name, traits, medians and typical rows; and how much each column matters.
@@ -57,22 +57,22 @@ class Explaining:
         X : table, optional
         profile : list of columns
             Columns of `X` that took no part in the fit, to be described as well.
-        sample_weight : array or column name, optional
+        sample_weight, survey_weight : array or column name, optional
         n_traits : int
             The most levels, and the most chains, listed for each cluster.
 
         Examples
         --------
         >>> from chainmodes import KModes
-        >>> model = KModes(2, random_state=0).fit([["coffee", "home"]] * 6 + [["beer", "tavern"]] * 4)
+        >>> model = KModes(2, random_state=0).fit([["coffee", "home"]] * 6 + [["beer", "tavern"]] * 5)
         >>> [(cluster.name, cluster.size) for cluster in model.describe()]
-        [('coffee, home', 6.0), ('beer, tavern', 4.0)]
+        [('coffee, home', 6.0), ('beer, tavern', 5.0)]
         """
         check_count("n_traits", n_traits)
-        if X is None and sample_weight is None and not (profile := _listed(profile)):
-            return describe(self._model, n_traits=n_traits)
-        with self._population(X, profile, sample_weight) as population:
-            return describe(recounted(self._model, population), population, n_traits=n_traits)
+        if X is None and sample_weight is survey_weight is None and profile in ((), []):
+            return Description(**vars(describe(self._model, n_traits=n_traits)))
+        with self._table(X, profile, sample_weight, survey_weight) as table:
+            return Description(**vars(describe(recounted(self._model, table), table, n_traits)))
 
     @property
     def cluster_names_(self) -> list[str]:
@@ -89,6 +89,7 @@ class Explaining:
         X: Any = None,
         *,
         sample_weight: Any = None,
+        survey_weight: Any = None,
         n_resamples: int = N_RESAMPLES,
         random_state: Any = 0,
     ) -> NDArray[np.float64]:
@@ -98,14 +99,10 @@ class Explaining:
         relied on. A stable cluster may still be half of one cloud; `select_k` tests for that.
         """
         check_count("n_resamples", n_resamples)
-        with self._population(X, (), sample_weight) as population:
-            return cluster_stability(
-                self._model.method,
-                self._model.centres,
-                population.table(),
-                np.random.default_rng(random_state),
-                n_resamples,
-            )
+        model, rng = self._model, np.random.default_rng(random_state)
+        with self._table(X, (), sample_weight, survey_weight) as table:
+            rows = fitted_table(model.schema, table)
+            return cluster_stability(model.method, model.centres, rows, rng, n_resamples)
 
     def report(
         self,
@@ -115,11 +112,14 @@ class Explaining:
         title: str | None = None,
         profile: Iterable[Name] = (),
         sample_weight: Any = None,
+        survey_weight: Any = None,
+        typical_rows: bool = False,
     ) -> Path:
         """Write one self-contained HTML page on the clusters, and return its path.
 
-        It includes the evidence for their number, whether or not `select_k` chose it. No value of an ignored
-        column appears unless `profile` names it. This needs the `report` extra.
+        It includes the evidence for their number, whether or not `select_k` chose it. It holds no level that
+        fewer than five rows have, no value of an ignored column unless `profile` names it, and no real row
+        unless `typical_rows` asks for three of each cluster. This needs the `report` extra.
         """
         require_extra()
         from .._files import check_writable
@@ -127,28 +127,8 @@ class Explaining:
 
         check_writable(path, table=False)
         title = title or (Path(X).name if isinstance(X, str | PathLike) else "Cluster report")
-        with self._population(X, profile, sample_weight) as population:
-            model = self._model if X is None else recounted(self._model, population)
-            chosen = getattr(self, "selection_", None)
-            write_report(Findings.of(title, model, population, chosen, np.random.default_rng(0)), path)
+        with self._table(X, profile, sample_weight, survey_weight) as table:
+            model = self._model if X is None else recounted(self._model, table)
+            findings = Findings(model, table, getattr(self, "selection_", None), notes=table.notices)
+            write_report(findings, path, title, typical_rows)
         return Path(path)
-
-    @contextmanager
-    def _population(self, X: Any, profile: Iterable[Name] = (), weights: Any = None) -> Iterator[Population]:
-        model, profile = self._model, _listed(profile)
-        with self._working() as threads:
-            if X is not None:
-                with Population.read(
-                    source_of(X, model.schema), model.schema, threads, profile, weights
-                ) as population:
-                    yield population
-            elif profile or weights is not None:
-                raise InputError("profile and sample_weight refer to a table. Pass it as X.")
-            elif remembered := model.population():
-                yield remembered
-            else:
-                raise InputError("A model file holds no rows. Pass a table as X.")
-
-
-def _listed(columns: Iterable[Name] | Name) -> list[Name]:
-    return [columns] if isinstance(columns, str | int) else list(columns)

@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 from .._methods import Centres
 from .._methods.cells import Cells, Chain
 from .._saved import Saved
-from .._table import Rows, Schema, settle
+from .._table import Column, Rows, Schema, Table, settle
 from .grouping import Grouping
 from .labelling import confidence_of, labels_of
-from .population import Population, as_fitted
+from .reading import as_fitted
 
 _LEADING_COLUMNS = 8
 _MOST_PAIRS = 32
 _MOST_PAIR_CELLS = 20_000  # over all clusters
+
+Tables = dict[Chain, NDArray[np.float64]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,82 +28,136 @@ class Aggregates:
     grouping: Grouping
     pairs: tuple[Chain, ...]
     """The pairs of columns that say most about the clusters."""
-    sizes: NDArray[np.float64]
+    counts: NDArray[np.float64]
+    """The weight in each cell, shape (n_clusters, n_cells): every used column alone, and then the pairs."""
+    rows: NDArray[np.float64] | None
+    """The real rows in each cell, if they are not its weight: under survey weights, or in a sample."""
+    evidence: NDArray[np.float64]
+    """How many independent rows each cluster's shares are worth: under survey weights, Kish's (1965) size."""
     confidence: NDArray[np.float64]
     """The mean over each cluster's rows."""
-    counts: NDArray[np.float64]
-    """Shape (n_clusters, n_cells): every used column on its own, and then the pairs."""
     quartiles: NDArray[np.float64]
     """Shape (n_clusters + 1, n_numeric, 3), in original units. The last line is the whole table's."""
     n_sampled: int
     """The rows behind the quartiles, or 0 if they are exact."""
     has_exact_counts: bool
+    is_weighted: bool
+    """Whether the rows have survey weights."""
 
     @classmethod
-    def of(cls, centres: Centres, population: Population) -> Self:
-        """Count all rows if they are at hand, and else the sample."""
-        schema, sample, k = population.schema, population.sample, len(centres)
-        grouping, labels = Grouping.of(schema, sample), labels_of(centres, population.fitted_sample)
-        pairs = _telling_pairs(centres, population, grouping, labels)
-        count = partial(_count, centres, population.fitted, grouping, _cells(grouping, pairs))
-        totals = settle(population.parts.total(count) if population.parts else count(sample))
-        sizes, confidence, counts = totals[:, 0], totals[:, 1], totals[:, 2:]
-        members = [*(sample.take(np.flatnonzero(labels == c)) for c in range(k)), sample]
-        quartiles = np.array([_quartiles(schema, rows) for rows in members])
-        n_sampled = 0 if population.is_small else len(sample)
-        confidence = (confidence / (sizes + 1e-300)).clip(0, 1)
-        return cls(grouping, pairs, sizes, confidence, counts, quartiles, n_sampled, bool(population.parts))
+    def of(cls, centres: Centres, fitted: Schema, table: Table, has_all_rows: bool = True) -> Self:
+        """Count a table that has the `fitted` columns first. Without all rows, its sample is counted."""
+        schema, sample, k = table.schema, table.sample, len(centres)
+        grouping, labels = Grouping.of(schema, sample), labels_of(centres, as_fitted(fitted, sample))
+        pairs = _telling_pairs(centres, fitted, sample, grouping, labels)
+        is_exact = has_all_rows or (table.is_small and not table.is_survey)
+        # One drawn row is one real row, however many it stands for. A survey's may be more, but is no fewer.
+        row_weight = (
+            0.0 if table.is_survey else 1.0 if is_exact else max(1.0, float(np.median(sample.weights)))
+        )
+        count = partial(_count, centres, fitted, grouping, _cells(grouping, pairs), row_weight)
+        parts = table.parts if table.is_survey else table.distinct
+        totals = settle(parts.total(count) if is_exact else count(sample))
+        (sizes, confidence, squares), (counts, *rows) = (
+            totals[:, :3].T,
+            np.hsplit(totals[:, 3:], 1 + (row_weight != 1)),
+        )
+        quartiles = np.empty((k + 1, len(schema.numeric), 3))
+        for j, (column, numbers) in enumerate(zip(schema.numeric, sample.numbers, strict=True)):
+            quartiles[:, j] = _quartiles(column, numbers, sample.weights, labels, k)
+        return cls(
+            grouping,
+            pairs,
+            counts,
+            rows[0] if rows else None,
+            sizes / row_weight if row_weight else settle(sizes**2 / (squares + 1e-300)),
+            (confidence / (sizes + 1e-300)).clip(0, 1),
+            quartiles,
+            0 if table.is_small else len(sample),
+            is_exact,
+            table.is_survey,
+        )
 
     def scaled_to(self, sizes: NDArray[np.float64]) -> Self:
         """A sample's counts, brought to the clusters' known sizes."""
-        return replace(self, sizes=sizes, counts=self.counts * (sizes / (self.sizes + 1e-300))[:, None])
+        return replace(self, counts=self.counts * (sizes / (self.sizes + 1e-300))[:, None])
 
     @cached_property
-    def tables(self) -> dict[Chain, NDArray[np.float64]]:
-        """The counts of each column and pair, with an axis for the clusters and one for each member."""
+    def tables(self) -> Tables:
+        """The weights of each column and pair, with an axis for the clusters and one for each member."""
         return _tables(_cells(self.grouping, self.pairs), self.counts)
 
+    @cached_property
+    def row_tables(self) -> Tables:
+        """Like `tables`, for the real rows that were counted."""
+        return self.tables if self.rows is None else _tables(_cells(self.grouping, self.pairs), self.rows)
+
+    @cached_property
+    def sizes(self) -> NDArray[np.float64]:
+        return settle(self.tables[0,].sum(axis=1))
+
+    @cached_property
+    def n_counted(self) -> NDArray[np.float64]:
+        return self.row_tables[0,].sum(axis=1)
+
     def state(self) -> dict[str, Any]:
-        is_known = ~np.isnan(self.quartiles[..., 0])
         return self.grouping.state() | {
             "pairs": self.pairs,
-            "confidence": self.confidence,
             "counts": self.counts,
+            "rows": self.rows,
+            "evidence": self.evidence,
+            "confidence": self.confidence,
             "quartiles": np.nan_to_num(self.quartiles),
-            "has_quartiles": is_known,
+            "has_quartiles": ~np.isnan(self.quartiles[..., 0]),
             "n_sampled": self.n_sampled,
             "has_exact_counts": self.has_exact_counts,
+            "is_weighted": self.is_weighted,
         }
 
     @classmethod
-    def restore(cls, schema: Schema, sizes: NDArray[np.float64], saved: Saved) -> Self:
-        grouping, k = Grouping.restore(schema, saved), len(sizes)
+    def restore(cls, schema: Schema, k: int, saved: Saved) -> Self:
+        grouping = Grouping.restore(schema, saved)
         members = saved["pairs"].array(np.int64, (None, 2), 0, len(schema.used) - 1)
         saved["pairs"].require(len(members) <= _MOST_PAIRS, "are too many")
         pairs, shape = tuple(map(tuple, members.tolist())), (k + 1, len(schema.numeric))
         quartiles = saved["quartiles"].array(np.float64, (*shape, 3))
         quartiles[~saved["has_quartiles"].array(np.bool_, shape)] = np.nan
+        cells = (k, len(_cells(grouping, pairs)))
         return cls(
             grouping,
             pairs,
-            sizes,
+            saved["counts"].array(np.float64, cells, 0, 1e100),
+            None if saved["rows"].value is None else saved["rows"].array(np.float64, cells, 0, 1e100),
+            saved["evidence"].array(np.float64, (k,), 0, 1e100),
             saved["confidence"].array(np.float64, (k,), 0, 1),
-            saved["counts"].array(np.float64, (k, len(_cells(grouping, pairs))), 0, 1.001 * sizes[:, None]),
             quartiles,
             int(saved["n_sampled"].number(0)),
             saved["has_exact_counts"].of_type(bool),
+            saved["is_weighted"].of_type(bool),
         )
 
 
-def information(table: NDArray[np.float64]) -> float:
+def from_format_1(saved: Saved) -> dict[str, Any] | None:
+    """A format-1 model's aggregates. It knew only weights, so they go on standing for its rows."""
+    if saved.value.get("aggregates") is None:
+        return None
+    aggregates, sizes = saved["aggregates"].of_type(dict), saved["sizes"].array(np.float64, (None,), 1e-300)
+    added = {"rows": None, "evidence": sizes.tolist(), "is_weighted": False}
+    if sizes.sum() <= len(sizes):  # weights that are shares say nothing of the rows, and hold no trait back
+        counts = saved["aggregates"]["counts"].array(np.float64, (len(sizes), None))
+        added |= {"rows": (counts * 1e9).tolist(), "evidence": (sizes * 1e9).tolist()}
+    return aggregates | added
+
+
+def information(table: NDArray[np.float64], n_rows: float) -> float:
     """What a column or pair says of a row's cluster, in nats, beyond chance. A blank says nothing."""
     known = table[:, *[slice(1, None)] * (table.ndim - 1)].reshape(len(table), -1)
+    if not known.any():
+        return 0.0
     by_cluster, by_cell = known.sum(axis=1), known.sum(axis=0)
     shared = entropy(by_cluster) + entropy(by_cell) - entropy(known)
-    # Miller's (1955) correction, which only counts can have: weights that are shares carry no sample size.
-    chance = (np.count_nonzero(by_cluster) - 1) * (np.count_nonzero(by_cell) - 1) / 2
-    excess = shared * known.sum() - chance * (table.sum() > np.count_nonzero(known))
-    return float(max(excess, 0) / (table.sum() + 1e-300)) if known.any() else 0.0
+    chance = (np.count_nonzero(by_cluster) - 1) * (np.count_nonzero(by_cell) - 1) / 2  # Miller (1955)
+    return float(max(shared * known.sum() / table.sum() - chance / n_rows, 0))
 
 
 def entropy(counts: NDArray[np.float64]) -> float:
@@ -113,32 +169,39 @@ def _cells(grouping: Grouping, pairs: tuple[Chain, ...]) -> Cells:
     return Cells(grouping.n_groups, [*((j,) for j in range(len(grouping.n_groups))), *pairs])
 
 
-def _tables(cells: Cells, counts: NDArray[np.float64]) -> dict[Chain, NDArray[np.float64]]:
+def _tables(cells: Cells, counts: NDArray[np.float64]) -> Tables:
     return {chain: cells.of_chain(counts, c) for c, chain in enumerate(cells.chains)}
 
 
-def _count(centres: Centres, fitted: Schema, grouping: Grouping, cells: Cells, rows: Rows) -> NDArray:
-    """For each cluster: its weight, its summed confidence, and its count of every cell."""
-    k, narrow = len(centres), as_fitted(fitted, rows)
-    labels = labels_of(centres, narrow)
-    totals = [np.bincount(labels, rows.weights * each, k) for each in (1, confidence_of(centres, narrow))]
-    return np.column_stack([*totals, cells.count(grouping.codes(rows), labels, rows.weights, k)])
+def _count(
+    centres: Centres, fitted: Schema, grouping: Grouping, cells: Cells, row_weight: float, rows: Rows
+) -> NDArray:
+    """For each cluster: the sums of its weights, confidence and squared weights; and its weight in each cell.
+
+    Its real rows in each cell follow, unless a row weighs 1. A `row_weight` of 0 means that weights vary.
+    """
+    k, narrow, weights = len(centres), as_fitted(fitted, rows), rows.weights
+    labels, codes = labels_of(centres, narrow), grouping.codes(rows)
+    totals = [np.bincount(labels, weights * each, k) for each in (1, confidence_of(centres, narrow), weights)]
+    totals.append(cells.count(codes, labels, weights, k))
+    if row_weight != 1:
+        totals.append(cells.count(codes, labels, weights / row_weight if row_weight else np.sign(weights), k))
+    return np.column_stack(totals)
 
 
 def _telling_pairs(
-    centres: Centres, population: Population, grouping: Grouping, labels: NDArray[np.int32]
+    centres: Centres, fitted: Schema, sample: Rows, grouping: Grouping, labels: NDArray[np.int32]
 ) -> tuple[Chain, ...]:
     """Of the model's own chains and the pairs of leading columns, those that add most to their members."""
-    k, codes, weights = len(centres), grouping.codes(population.sample), population.sample.weights
+    k, codes, weights = len(centres), grouping.codes(sample), sample.weights
 
     def informations(chains: list[Chain]) -> dict[Chain, float]:
-        cells = Cells(grouping.n_groups, chains)
+        cells, n_rows = Cells(grouping.n_groups, chains), weights.sum()
         tables = _tables(cells, cells.count(codes, labels, weights, k))
-        return {chain: information(table) for chain, table in tables.items()}
+        return {chain: information(table, n_rows) for chain, table in tables.items()}
 
-    n_profiled = len(population.schema.categorical) - len(population.fitted.categorical)
-    n_categorical = len(population.fitted.categorical)
-    at = [j + n_profiled * (j >= n_categorical) for j in range(len(population.fitted.used))]
+    positions = {column.name: j for j, column in enumerate(grouping.schema.used)}
+    at = [positions[column.name] for column in fitted.used]
     alone = informations([(j,) for j in at])
     leading = sorted(sorted(at, key=lambda j: -alone[j,])[:_LEADING_COLUMNS])
     own = (tuple(sorted((at[a], at[b]))) for a, b in centres.linked_columns())
@@ -150,14 +213,17 @@ def _telling_pairs(
     return tuple(sorted(added, key=lambda pair: -added[pair])[:_MOST_PAIRS]) if k > 1 else ()
 
 
-def _quartiles(schema: Schema, rows: Rows) -> NDArray[np.float64]:
-    """Shape (n_numeric, 3). A quartile that falls between two rows is their mean, as a median is."""
-    quartiles = np.full((len(schema.numeric), 3), np.nan)
-    for column, numbers, out in zip(schema.numeric, rows.numbers, quartiles, strict=True):
-        order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
-        if len(order):
-            cumulative = np.cumsum(rows.weights[order])
-            marks = np.outer([1 - 1e-12, 1 + 1e-12], [0.25, 0.5, 0.75]).ravel() * cumulative[-1]
-            around = column.decode_numbers(numbers[order[np.searchsorted(cumulative, marks)]])
-            out[:] = around.reshape(2, 3).mean(axis=0)
+def _quartiles(column: Column, numbers: NDArray, weights: NDArray, labels: NDArray, k: int) -> NDArray:
+    """Of each cluster and then of all rows. One that falls between two rows is their mean, as a median is."""
+    order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
+    # The rows of each cluster in turn and then all again, each run in order of value.
+    runs = np.append(order[np.argsort(labels[order].astype(np.uint16), kind="stable")], order)
+    ends = np.cumsum([0, *np.bincount(labels[order], minlength=k), len(order)])
+    filled, below = np.flatnonzero(np.diff(ends)), np.append(0, np.cumsum(weights[runs]))
+    first, last = ends[filled, None], ends[filled + 1, None]
+    fractions = np.outer([1 - 1e-9, 1 + 1e-9], [0.25, 0.5, 0.75]).ravel()
+    at = np.searchsorted(below, below[first] + fractions * (below[last] - below[first])) - 1
+    quartiles = np.full((k + 1, 3), np.nan)
+    around = column.decode_numbers(numbers[runs[at.clip(first, last - 1).ravel()]])
+    quartiles[filled] = around.reshape(-1, 2, 3).mean(axis=1)
     return quartiles

@@ -8,11 +8,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._methods import Centres, Method, Run
+from .._methods import Method, Run
 from .._methods.loop import largest_first
 from .._selection.choosing import Chooser
 from .._selection.stability import with_clusters
-from .._table import Rows, Table
+from .._table import Table
+from .aggregates import Aggregates
 from .labelling import Unknowns, labels_of
 from .model import Model
 from .reading import fitted_table
@@ -63,13 +64,14 @@ class Fit:
 
 def _model_of(method: Method, table: Table, run: Run, weights: Weights, parameters: dict[str, Any]) -> Model:
     centres, sizes, cost = largest_first(run, table)
-    row_counts = table.parts.total(partial(_count_rows, centres)) if table.is_survey else np.rint(sizes)
+    # The real rows behind survey weights can only be counted while they are at hand.
+    counted = Aggregates.of(centres, table.schema, table) if table.is_survey else None
     return Model(
         method=method,
         schema=table.schema,
         centres=centres,
         sizes=sizes * table.unit_weight,
-        row_counts=row_counts,
+        row_counts=counted.n_counted if counted else np.rint(sizes),
         n_rows=table.n_rows,
         effective_size=table.weight,
         weights=weights.remembered(table.is_survey),
@@ -77,8 +79,5 @@ def _model_of(method: Method, table: Table, run: Run, weights: Weights, paramete
         n_iter=run.n_iter,
         parameters=parameters,
         table=fitted_table(table.schema, table),
+        counted=counted,
     )
-
-
-def _count_rows(centres: Centres, rows: Rows) -> NDArray[np.float64]:
-    return np.bincount(labels_of(centres, rows), rows.weights > 0, len(centres))

@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._methods.binning import Binning
+from .._methods.pooling import commonest_levels, pool_levels
 from .._saved import Saved
 from .._table import Column, Rows, Schema
 
 _MOST_LEVELS = 254  # with a blank and a group for all others, a code fits a byte
 _N_RANGES = 20
+DAY = 86_400_000  # milliseconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Grouping:
     @classmethod
     def of(cls, schema: Schema, sample: Rows) -> Self:
         kept = (
-            _commonest(codes, sample.weights, n)
+            commonest_levels(codes, sample.weights, n, _MOST_LEVELS)
             for codes, n in zip(sample.codes, schema.n_levels, strict=True)
         )
         edges = Binning.by_quantiles(schema, sample, _N_RANGES).edges
@@ -45,10 +47,8 @@ class Grouping:
         for codes, kept, n, out in zip(rows.codes, self.kept, self.schema.n_levels, levels, strict=True):
             if len(kept) == n:
                 out[:] = codes
-                continue
-            lookup = np.full(n + 1, len(kept) + 1, np.uint8)
-            lookup[0], lookup[kept] = 0, np.arange(1, len(kept) + 1)
-            out[:] = lookup[codes]
+            else:
+                pool_levels(codes, kept, n, out)
         edges = list(map(Column.encode_numbers, self.schema.numeric, self.bounds))
         return Binning.of(self.schema, edges).codes(Rows(levels, rows.numbers))
 
@@ -65,9 +65,9 @@ class Grouping:
         return cls(schema, kept, bounds)
 
 
-def _commonest(codes: NDArray, weights: NDArray, n_levels: int) -> NDArray[np.int64]:
-    totals = np.bincount(codes, weights, n_levels + 1)[1:]
-    return np.sort(np.argsort(-totals, kind="stable")[:_MOST_LEVELS]) + 1
+def has_whole_days(column: Column) -> bool:
+    """Whether a column of dates spans so long that its times of day say nothing."""
+    return column.is_date and column.unit > 10 * DAY
 
 
 def _round_bounds(column: Column, numbers: NDArray[np.float32], edges: NDArray) -> NDArray[np.float64]:
@@ -77,6 +77,8 @@ def _round_bounds(column: Column, numbers: NDArray[np.float32], edges: NDArray) 
     values = np.unique(numbers[~np.isnan(numbers)])
     lasts = np.append(values[np.searchsorted(values, edges, side="right") - 1], values[-1])
     marks = np.unique(column.decode_numbers(lasts))
+    if has_whole_days(column):
+        return np.unique(np.rint(marks[:-1] / DAY)) * DAY
     gaps = np.diff(marks)
     digits = -np.floor(np.log10(np.minimum(gaps, np.append(gaps[:1], gaps[:-1])) / 2))
     rounded = [round(mark, int(n)) for mark, n in zip(marks[:-1].tolist(), digits.tolist(), strict=True)]

@@ -7,6 +7,7 @@ import numpy as np
 from .._methods.format_1 import upgraded_centres
 from .._saved import Saved
 from .._table.storage import migrate_schema, read_schema
+from . import aggregates
 
 
 def from_format_1(saved: Saved) -> dict[str, Any]:
@@ -15,7 +16,7 @@ def from_format_1(saved: Saved) -> dict[str, Any]:
     schema, method, k = read_schema(Saved(document)), saved["method"].of_type(str), len(document["sizes"])
     if method in ("kmodes", "kprototypes", "krepresentatives", "chain"):
         document["centres"] = upgraded_centres(method, schema, k, saved["centres"])
-    return document
+    return document | {"aggregates": aggregates.from_format_1(saved)}
 
 
 def _rows_and_weights(saved: Saved) -> dict[str, Any]:

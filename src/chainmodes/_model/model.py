@@ -14,7 +14,6 @@ from .._methods import Centres, Method
 from .._sources import Source
 from .._table import Name, Schema, Table, write_frame
 from .aggregates import Aggregates
-from .population import Population
 from .reading import column_names, read_table_under
 from .weights import UNWEIGHTED, Weights
 
@@ -46,15 +45,9 @@ class Model:
     @cached_property
     def aggregates(self) -> Aggregates | None:
         """What describes the fitted clusters. It is counted on first use, so that a fit does not wait."""
-        population = self.population()
-        if self.counted or population is None:
+        if self.counted or self.table is None:
             return self.counted
-        return Aggregates.of(self.centres, population).scaled_to(self.sizes)
-
-    def population(self) -> Population | None:
-        """What is remembered of the fitted rows."""
-        table = self.table
-        return table and Population.of_sample(self.schema, table.sample, table.is_small, self.n_rows)
+        return Aggregates.of(self.centres, self.schema, self.table, has_all_rows=False).scaled_to(self.sizes)
 
     def centroids(self) -> Any:
         """One row per cluster in original values, as a frame of the fitted table's library."""

@@ -107,7 +107,7 @@ def _read_model(saved: Saved) -> Model:
         cost=saved["cost"].number(),
         n_iter=int(saved["n_iter"].number(0)),
         names=names,
-        counted=Aggregates.restore(schema, sizes, saved["aggregates"]) if has_aggregates else None,
+        counted=Aggregates.restore(schema, len(sizes), saved["aggregates"]) if has_aggregates else None,
         parameters={
             name: _read_setting(saved["parameters"][name]) for name in saved["parameters"].of_type(dict)
         },

@@ -1,10 +1,11 @@
-"""Findings as plots and as one HTML page. This package needs the `report` extra.
+"""Findings as people read them: as text, as one HTML page, and as plots.
 
-canvas    colours, fonts, a figure of a given size, and its SVG
+text      the terminal's and a notebook's
+drawing   lines, areas and words, as SVG or as a matplotlib figure
 profiles  what the clusters hold: the heat map, the columns' importance, the chains
 spaces    where they lie: the map of rows, the merge tree
 evidence  the case for their number
-page      all of those in `page.html`
+page      all of those in `page.html`, which needs the `report` extra
 """
 
 from .._errors import import_extra
@@ -12,5 +13,4 @@ from .._errors import import_extra
 
 def require_extra() -> None:
     """Fail now, and not after a long fit, if a report cannot be made."""
-    for module in ("jinja2", "matplotlib"):
-        import_extra(module, "report", "A report or a plot")
+    import_extra("jinja2", "report", "A report")

@@ -1,120 +1,117 @@
 """Plots of what the clusters hold."""
 
-from itertools import chain, zip_longest
+from collections.abc import Iterator
+from itertools import chain, groupby, zip_longest
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.patches import Arc
 
-from .._describe.clusters import Cluster
-from .._describe.description import Description
-from .._describe.traits import Condition
-from .._phrases import column_title, percent, shortened, width
-from .canvas import INK, MUTED, NARROW, Plot, badge, canvas, colour, letters, panel, text_width, write
+from .._describe.clusters import Cluster, Clusters
+from .._describe.conditions import Condition
+from .._wording import percent, shortened, width
+from .drawing import INK, MUTED, NARROW, Drawing, Line, Words, box, colour, dot, ink_on, letters, text_width
 
 MOST_CLUSTERS = 16
-_MOST_CONDITIONS = 24
-_MOST_COLUMNS = 12
+MOST_COLUMNS = 12
+_MOST_CONDITIONS = 32
 _N_CHAINS = 4
 _LINE = 24
+_BELOW, _EVEN, _ABOVE = np.array([[33, 102, 172], [245, 246, 248], [178, 24, 43]])
 
 
-def heat_map(description: Description, plot_width: float = 1050) -> Plot:
-    """On a narrow plot, each label stands above its cells rather than beside them."""
-    clusters, is_narrow = description.clusters[:MOST_CLUSTERS], plot_width < 560
-    conditions = _leading_conditions(clusters)
-    labels = [
-        _label(condition, letters(plot_width if is_narrow else plot_width * 0.5)) for condition in conditions
-    ]
-    left = 0 if is_narrow else min(max(map(text_width, labels), default=0) + 16, plot_width * 0.55)
-    line, n_across = _LINE + 18 * is_narrow, len(clusters) + 1
-    cell = min((plot_width - left) / n_across, 140)
-    plot = canvas((left + cell * n_across, 30 + line * len(labels)))
-    axes = panel(plot, left, 30, cell * n_across, line * max(len(labels), 0.1))
-    axes.set(xlim=(0, n_across), ylim=(max(len(labels), 0.1), 0))
-
-    for cluster in clusters:
-        badge(axes, cluster.number + 0.5, -15 / line, cluster.number)
-    write(axes, n_across - 0.5, -15 / line, "all", ha="center", color=MUTED)
-    weights, top = [cluster.share for cluster in description], 1 - _LINE / line
-    for y, (condition, label) in enumerate(zip(conditions, labels, strict=True)):
-        overall = float(np.dot(description.shares[condition], weights))
-        shares = np.array([*description.shares[condition][: len(clusters)], overall])
-        corners = range(n_across + 1), [y + top, y + 1]
-        axes.pcolormesh(*corners, [shares - overall], cmap="RdBu_r", clim=(-0.9, 0.9), ec="white", lw=1.5)
-        if is_narrow:
-            write(axes, 0, y + top * 0.6, label, fontsize=11)
-        else:
-            write(axes, -10 / cell, y + 0.5, label, ha="right")
-        for x, share in enumerate(shares if cell >= 30 else []):
-            ink = "white" if abs(share - overall) > 0.55 else MUTED if x == len(clusters) else INK
-            write(
-                axes,
-                x + 0.5,
-                y + (1 + top) / 2,
-                percent(share),
-                ha="center",
-                va="center_baseline",
-                color=ink,
-                fontsize=11,
-            )
-    return plot
+class HeatCell(NamedTuple):
+    text: str
+    colour: str
 
 
-def importance(description: Description) -> Plot:
-    leading = list(description.importance.items())[:_MOST_COLUMNS]
-    plot = canvas((NARROW, 32 * len(leading)))
-    axes = panel(plot, 0, 0, NARROW - 36, 32 * len(leading))
-    axes.set(xlim=(0, max(leading[0][1], 0.01)), ylim=(len(leading), 0))
-    axes.barh(np.arange(len(leading)) + 0.72, [share for _, share in leading], height=0.26, color=MUTED)
-    for y, (name, share) in enumerate(leading):
-        write(axes, 0, y + 0.32, column_title(name, letters(NARROW)))
-        write(axes, share + axes.get_xlim()[1] / 60, y + 0.74, f"{share:.2f}", color=MUTED, fontsize=11)
-    return plot
+def heat_rows(description: Clusters) -> Iterator[tuple[str, list[tuple[str, list[HeatCell]]]]]:
+    """Each question with its rows: a label, and a cell for each cluster and last for the whole table."""
+    clusters = description.clusters[:MOST_CLUSTERS]
+    # The clusters take turns to pick.
+    turns = filter(None, chain(*zip_longest(*(cluster.levels for cluster in clusters))))
+    profiled = (trait for cluster in clusters for trait in cluster.profiled)
+    picked = {
+        c
+        for ts in (turns, profiled)
+        for c in [*dict.fromkeys(t.conditions[0] for t in ts)][:_MOST_CONDITIONS]
+    }
+    shown = (condition for condition in description.shares if condition in picked)
+    for question, conditions in groupby(shown, lambda condition: condition.title.question):
+        rows = []
+        for condition in conditions:
+            *shares, overall = description.shares[condition]
+            cells = [_heat(share, overall) for share in (*shares[:MOST_CLUSTERS], overall)]
+            rows.append((condition.within_question(80), cells))
+        yield question.text(160), rows
 
 
-def chain_diagram(clusters: list[Cluster], n_across: int = 3) -> Plot:
+def heat_map(description: Clusters) -> Drawing:
+    questions, n_across = list(heat_rows(description)), min(len(description), MOST_CLUSTERS) + 1
+    labels = [label for _, rows in questions for label, _ in rows]
+    left, cell = max(map(text_width, labels), default=0) + 28, max(44, 360 / n_across)
+    drawing = Drawing(left + cell * n_across, 32 + _LINE * (len(questions) + len(labels)))
+    for x in range(n_across - 1):
+        drawing.badge(left + cell * (x + 0.5), 15, x)
+    drawing.add(Words(drawing.width - cell / 2, 15, "all", "middle", MUTED))
+    lines = iter(range(30, int(drawing.height), _LINE))
+    for question, rows in questions:
+        drawing.add(
+            Words(0, next(lines) + 14, shortened(question, letters(drawing.width / 1.2)), is_bold=True)
+        )
+        for (label, cells), y in zip(rows, lines, strict=False):
+            drawing.add(Words(12, y + _LINE / 2, label))
+            for x, (text, fill) in enumerate(cells):
+                drawing.add(box(left + cell * x + 1, y + 1, cell - 2, _LINE - 2, fill))
+                drawing.add(Words(left + cell * (x + 0.5), y + _LINE / 2, text, "middle", ink_on(fill), 11))
+    return drawing
+
+
+def importance(description: Clusters) -> Drawing:
+    leading = list(description.importance.items())[:MOST_COLUMNS]
+    drawing, scale = Drawing(NARROW, 32 * len(leading)), (NARROW - 36) / max(leading[0][1], 0.01)
+    for line, (name, share) in enumerate(leading):
+        drawing.add(
+            Words(0, 32 * line + 9, description.titles[name].text(letters(NARROW))),
+            box(0, 32 * line + 19, scale * share, 8, MUTED),
+            Words(scale * share + 5, 32 * line + 23, f"{share:.2f}", colour=MUTED, size=11),
+        )
+    return drawing
+
+
+def chain_diagram(clusters: list[Cluster], n_across: int = 3) -> Drawing:
     """A panel for each cluster, in which an arc joins the two halves of each chain."""
     n_across = min(n_across, len(clusters))
     height = 44 + _LINE * max(max(len(_nodes(cluster)) for cluster in clusters), 1)
-    plot = canvas(((NARROW + 24) * n_across - 24, height * -(-len(clusters) // n_across)))
+    drawing = Drawing((NARROW + 24) * n_across - 24, height * -(-len(clusters) // n_across))
     for at, cluster in enumerate(clusters):
-        axes = panel(plot, (NARROW + 24) * (at % n_across), height * (at // n_across), NARROW, height)
-        axes.set(xlim=(0, NARROW), ylim=(height, 0))
-        _draw_chains(axes, cluster)
-    return plot
+        _draw_chains(drawing, cluster, (NARROW + 24) * (at % n_across), height * (at // n_across))
+    return drawing
 
 
-def _draw_chains(axes: Axes, cluster: Cluster) -> None:
-    badge(axes, 11, 14, cluster.number)
-    write(axes, 28, 14, shortened(cluster.name, letters(NARROW - 56)), fontweight="bold")
-    x, y_of = 62, {node: 44 + _LINE * i for i, node in enumerate(_nodes(cluster))}
+def _draw_chains(drawing: Drawing, cluster: Cluster, left: float, top: float) -> None:
+    drawing.badge(left + 11, top + 14, cluster.number)
+    drawing.add(Words(left + 28, top + 14, shortened(cluster.name, letters(NARROW - 44)), is_bold=True))
+    x, y_of = left + 44, {node: top + 44 + _LINE * i for i, node in enumerate(_nodes(cluster))}
     if not y_of:
-        write(axes, 28, 44, "No pair says more than its columns do.", color=MUTED)
+        drawing.add(Words(left + 28, top + 44, "No pair says more than its columns do.", colour=MUTED))
     for trait in cluster.chains[:_N_CHAINS]:
         first, second = (y_of[condition] for condition in trait.conditions)
-        reach, middle = min(14 + abs(first - second) * 0.3, x - 6), (first + second) / 2
-        arc = Arc((x, middle), 2 * reach, abs(first - second), theta1=90, theta2=270)
-        arc.set(color=colour(cluster.number), linewidth=0.8 + 5 * trait.share, alpha=0.8)
-        axes.add_patch(arc)
+        reach, turn = min(12 + abs(first - second) * 0.2, 40), np.linspace(0, np.pi, 25)
+        arc = [x - reach * np.sin(turn), (first + second + (first - second) * np.cos(turn)) / 2]
+        drawing.add(Line(np.transpose(arc), colour(cluster.number), 0.8 + 4 * trait.share))
     for node, y in y_of.items():
-        axes.plot(x, y, "o", markersize=8, color="white", markeredgecolor=INK)
-        write(axes, x + 12, y, _label(node, letters(NARROW - x - 12)))
+        label = _label(node, letters(NARROW - 44))
+        drawing.add(dot(x, y, INK, 9), dot(x, y, "#ffffff", 7), Words(x + 12, y, label))
 
 
 def _nodes(cluster: Cluster) -> list[Condition]:
     return list(dict.fromkeys(c for trait in cluster.chains[:_N_CHAINS] for c in trait.conditions))
 
 
-def _leading_conditions(clusters: tuple[Cluster, ...]) -> list[Condition]:
-    """The clusters take turns to pick, and each one's picks then stand together."""
-    ranked = [[(cluster.number, trait.conditions[0]) for trait in cluster.levels[:4]] for cluster in clusters]
-    owner: dict[Condition, int] = {}
-    for number, condition in filter(None, chain(*zip_longest(*ranked))):
-        if len(owner) < _MOST_CONDITIONS:
-            owner.setdefault(condition, number)
-    profiled = (trait.conditions[0] for cluster in clusters for trait in cluster.profiled)
-    return [*sorted(owner, key=owner.__getitem__), *list(dict.fromkeys(profiled))[:_MOST_CONDITIONS]]
+def _heat(share: float, overall: float) -> HeatCell:
+    excess = np.clip(np.nan_to_num(share - overall) / 0.7, -1, 1)
+    rgb = _EVEN + abs(excess) * ((_ABOVE if excess > 0 else _BELOW) - _EVEN)
+    return HeatCell(percent(share) if share == share else "–", f"#{bytes(rgb.astype(np.uint8)).hex()}")
 
 
 def _label(condition: Condition, most: int) -> str:

@@ -1,0 +1,189 @@
+"""What can be said of a row's value in one column: that it is a level, or lies in a range."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._model.grouping import DAY, has_whole_days
+from .._table import Column, Kind, Name
+from .._wording import number, one_line, shortened
+from .titles import Title
+
+Amount = float | date
+TICKED, UNTICKED = "ticked", "not ticked"
+_MOST_CUTS = 3
+_LEAST_GAIN = 0.12  # what one more cut must add to the information in those before it
+_BAND = re.compile(r"(\D{0,3}\d[\d,.]*\w?)(\s*(?:-|–|~|to)\s*)(\D{0,3}\d[\d,.]*.*)")
+
+
+class Range(NamedTuple):
+    """Numbers or dates above `low` and up to `high`. `None` leaves a side open."""
+
+    low: Any
+    high: Any
+
+
+@dataclass(frozen=True)
+class Span:
+    """Neighbouring levels of an ordinal column, from low to high."""
+
+    levels: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: Name
+    value: Any
+    """A level, a `Span` of levels or a `Range`."""
+    title: Title = field(compare=False, repr=False)
+    answer: str = field(compare=False, repr=False)
+    """The value in words. That of a tick box is `TICKED` or `UNTICKED`."""
+    side: int | None = field(default=None, compare=False, repr=False)
+    """-1 at the low end of an ordered column, 1 at its high end and 0 between."""
+
+    def text(self, most: int = 40) -> str:
+        """With the column and the value each cut to about `most` letters."""
+        if self.title.item and self.answer in (TICKED, UNTICKED):
+            return self.title.text(most + 12, "not " * (self.answer == UNTICKED))
+        title, answer = self.title.text(most), shortened(self.answer, most)
+        if title.endswith(("?", ":")):
+            return f"{title} {answer}"
+        if not isinstance(self.value, Range):
+            return f"{title} = {answer}"
+        low, high = (side is not None and figure(side, 15) for side in self.value)
+        return (
+            f"{low} < {title} ≤ {high}"
+            if low and high
+            else f"{title} > {low}"
+            if low
+            else f"{title} ≤ {high}"
+        )
+
+    def within_question(self, most: int) -> str:
+        """For a line beneath the question's own text."""
+        item, answer = self.title.item and self.title.item.text(most), shortened(self.answer, most)
+        if item and self.answer in (TICKED, UNTICKED):
+            return "not " * (self.answer == UNTICKED) + item
+        return f"{item}: {answer}" if item else answer
+
+
+class Choices(NamedTuple):
+    """A column's conditions. Each is met by the groups from its `first` to its `last`."""
+
+    conditions: list[Condition]
+    first: NDArray[np.intp]
+    last: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, entries: Iterator[tuple[Condition, int, int]]) -> "Choices":
+        found = list(entries)
+        return cls([entry[0] for entry in found], *np.array([e[1:] for e in found], np.intp).reshape(-1, 2).T)
+
+    def total(self, counts: NDArray[np.float64], axis: int) -> NDArray[np.float64]:
+        """From counts of the groups along an axis, those of the conditions."""
+        below = counts.cumsum(axis)
+        return below.take(self.last, axis) - below.take(self.first - 1, axis)
+
+
+def level_conditions(column: Column, title: Title, codes: NDArray) -> Iterator[tuple[Condition, int, int]]:
+    is_box = bool(column.question) and (column.kind is Kind.ASYMMETRIC or column.levels == (False, True))
+    for group, level in enumerate(column.decode_codes(codes), 1):
+        answer = (UNTICKED, TICKED)[group - 1] if is_box and group <= 2 else figure(level)
+        yield Condition(column.name, level, title, answer), group, group
+
+
+def range_conditions(
+    column: Column, title: Title, bounds: NDArray, cuts: Sequence[int]
+) -> Iterator[tuple[Condition, int, int]]:
+    marks = [None, *(amount(column, bound) for bound in bounds.tolist()), None]
+    over, up_to = ("after", "until") if column.is_date else ("over", "up to")
+    for first, last, side in _runs(cuts, len(bounds) + 1):
+        low, high = marks[first - 1], marks[last]
+        words = (
+            f"{word} {figure(mark, 15)}" for word, mark in ((over, low), (up_to, high)) if mark is not None
+        )
+        yield Condition(column.name, Range(low, high), title, ", ".join(words), side), first, last
+
+
+def span_conditions(
+    column: Column, title: Title, cuts: Sequence[int]
+) -> Iterator[tuple[Condition, int, int]]:
+    for first, last, side in _runs(cuts, len(column.levels)):
+        levels = column.levels[first - 1 : last]
+        value = levels[0] if first == last else Span(levels)
+        yield Condition(column.name, value, title, _span_text(levels, side), side), first, last
+
+
+def cut_points(tables: Sequence[NDArray[np.float64]]) -> list[list[int]]:
+    """For each ordered column, the few groups after which to cut it, chosen greedily by information gain.
+
+    A table has a line for each cluster. All clusters share the cuts, so that their figures can be compared.
+    """
+    if not tables:
+        return []
+    n_groups, columns = max(table.shape[1] for table in tables), np.arange(len(tables))
+    below = np.zeros((len(tables), n_groups + 1, len(tables[0])))
+    for line, table in zip(below, tables, strict=True):
+        line[1 : table.shape[1] + 1] = table.T
+    below, places = below.cumsum(axis=1), np.arange(n_groups + 1)
+    is_cut, gained = np.tile(np.isin(places, [0, n_groups]), (len(tables), 1)), np.zeros(len(tables))
+    for _ in range(_MOST_CUTS):
+        starts = below[columns[:, None], np.maximum.accumulate(places * is_cut, axis=1)]
+        ends = below[
+            columns[:, None], np.minimum.accumulate(np.where(is_cut, places, n_groups)[:, ::-1], 1)[:, ::-1]
+        ]
+        gains = (_mixing(ends - starts) - _mixing(below - starts) - _mixing(ends - below)).round(6)
+        best = gains.argmax(axis=1)
+        is_worth = gains[columns, best] > _LEAST_GAIN * gained
+        is_cut[columns[is_worth], best[is_worth]] = True
+        gained += gains[columns, best] * is_worth
+    return [(np.flatnonzero(line) + 1).tolist() for line in is_cut[:, 1:-1]]
+
+
+def amount(column: Column, value: float) -> Amount:
+    """A number as the column's owner knows it."""
+    if not column.is_date:
+        return value
+    if has_whole_days(column):
+        return date(1970, 1, 1) + timedelta(days=round(value / DAY))
+    return datetime(1970, 1, 1) + timedelta(seconds=round(value / 1000))
+
+
+def figure(value: Any, digits: int = 4) -> str:
+    """Any cell as text."""
+    return (
+        "blank" if value is None else number(value, digits) if isinstance(value, float) else one_line(value)
+    )
+
+
+def _mixing(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The entropy of the clusters, which run along the last axis, times their count."""
+    counts = counts.clip(1e-300)
+    return (counts * np.log(counts.sum(axis=-1, keepdims=True) / counts)).sum(axis=-1)
+
+
+def _runs(cuts: Sequence[int], n_groups: int) -> Iterator[tuple[int, int, int]]:
+    """The first and last group, and the side, of every run between cuts but the whole; from low to high."""
+    runs = sorted(combinations([0, *cuts, n_groups], 2), key=sum)
+    return ((a + 1, b, (b == n_groups) - (a == 0)) for a, b in runs if b - a < n_groups)
+
+
+def _span_text(levels: Sequence[Any], side: int) -> str:
+    """As "Agree or more", "8 to 10", or "25-44" for the levels "25-34" and "35-44"."""
+    low, high = figure(levels[0]), figure(levels[-1])
+    if len(levels) == 1:
+        return low
+    if not isinstance(levels[0], str):
+        return f"{low} to {high}"
+    start, end = _BAND.fullmatch(low), _BAND.fullmatch(high)
+    if start and end:
+        return start[1] + start[2] + end[3]
+    if side > 0:
+        return f"{start[1] if start else low} or more"
+    return f"{end[3] if end else high} or less" if side else f"{low} to {high}"

@@ -1,0 +1,137 @@
+"""What a column is called in a description: its question, shortened so that the part that differs survives.
+
+Only English questions lose their stock phrases. Every other step suits any language.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from os.path import commonprefix
+
+from .._table import Column, Name
+from .._wording import one_line, shortened, width
+
+_BEFORE_ITEM = re.compile(r"(?<=[?.])\s*[-–:]\s|\s[-–]\s|:\s|\s\[(?=.*\]$)")
+_INSTRUCTION = re.compile(
+    r"\s*\(?(please )?(select|tick|check|choose|mark) (all|one|up to)\b[^.?)]*[.)]*", re.I
+)
+_CHOICE_OF = re.compile(
+    r"(?:which|what)(?: of)?(?: these| the following)? (?!is |are )(.+?) "
+    r"(?:is |are|do |does |did |ha[sv]|w[io])",
+    re.I,
+)
+_OPENING = re.compile(
+    r"(please )?((state|indicate|say|tell us) (whether|if) you |(do|did|have|are|were|will|would) you |"
+    r"what('s| is| are| was) |how would you )?((ever|typically|usually|your|the|consider yourself to be) )*",
+    re.I,
+)
+_LEAST_QUESTION = 15  # letters; a shorter start is a prefix, such as "Q2", and no question
+
+
+@dataclass(frozen=True)
+class Wording:
+    """One text, and what other texts of its table begin with."""
+
+    full: str
+    gist: str
+    """Without instructions and stock phrases."""
+    n_shared: int = 0
+    """How many letters the gist has in common with the start of another."""
+
+    def text(self, most: int) -> str:
+        return self.full if width(self.full) <= most else self.brief(most)
+
+    def brief(self, most: int) -> str:
+        """The gist. If that is too long, what it shares with others goes first, and then its end."""
+        shared, own = self.gist[: self.n_shared], self.gist[self.n_shared :]
+        if width(self.gist) <= most or width(shared) <= most // 3:
+            return shortened(self.gist, most)
+        own = shortened(own, most - 1)
+        room = most - width(own) - 1
+        return f"{shortened(shared, room)} {own}" if room >= 10 else f"…{own}"
+
+
+@dataclass(frozen=True)
+class Title:
+    question: Wording
+    item: Wording | None = None
+    """The choice or statement, where several columns share a question."""
+    needs_question: bool = False
+    """Whether another question has the same item."""
+
+    def text(self, most: int = 200, before_item: str = "") -> str:
+        """In about `most` columns of a terminal. The item has the first claim on them."""
+        if self.item is None:
+            return self.question.text(most)
+        item = before_item + self.item.text(most * 2 // 3 if self.needs_question else most)
+        room = most - width(item) - 2
+        if not self.needs_question and room < min(width(self.question.gist), 24):
+            return item
+        question = self.question.text(max(room, 12))
+        return f"{question} {item}" if question.endswith(("?", ":")) else f"{question.rstrip('.')}: {item}"
+
+
+def titles_of(columns: Sequence[Column]) -> dict[Name, Title]:
+    parts = [_parts(column) for column in columns]
+    n_columns = Counter(question for question, _ in parts)
+    # A colon or a dash in a lone column's name is no sign of an item.
+    parts = [
+        (question, item)
+        if column.question or n_columns[question] > 1 or "?" in question
+        else (_text(column), "")
+        for column, (question, item) in zip(columns, parts, strict=True)
+    ]
+    questions = _wordings({question: _gist(question) for question, _ in parts})
+    items, n_questions = _wordings({item: item for _, item in parts}), Counter(item for _, item in parts)
+    return {
+        column.name: Title(questions[question], items[item] if item else None, n_questions[item] > 1)
+        for column, (question, item) in zip(columns, parts, strict=True)
+    }
+
+
+def _text(column: Column) -> str:
+    """The columns of an array have only positions, and "3 > 5" would read as nonsense."""
+    text = column.label or column.name
+    return f"column {text}" if isinstance(text, int) else one_line(re.sub(r"<br ?/?>", " ", text))
+
+
+def _parts(column: Column) -> tuple[str, str]:
+    """The question and the item, which exports often join in one text."""
+    text = _text(column)
+    if question := one_line(column.question):
+        return question, text.removeprefix(question).lstrip(" -–:")
+    if found := _BEFORE_ITEM.search(text, _LEAST_QUESTION):
+        return text[: found.start()].rstrip(), text[found.end() :].removesuffix("]" * ("[" in found[0]))
+    return text, ""
+
+
+def _gist(question: str) -> str:
+    text = _INSTRUCTION.sub("", question).strip() or question
+    asked = re.findall(r"(?:^|(?<=[.!?] ))[^.!?]{12,}\?", text)
+    text = asked[-1] if asked else text
+    if found := _CHOICE_OF.match(text):
+        return found[1]
+    if len(text.split()) < 3:
+        return text
+    return _OPENING.sub("", text, count=1).replace("?", "").rstrip(".:") or text
+
+
+def _wordings(gists: dict[str, str]) -> dict[str, Wording]:
+    """A text keeps all its words if its gist is another's too."""
+    n_texts = Counter(gists.values())
+    gists = {full: gist if n_texts[gist] == 1 else full for full, gist in gists.items()}
+    shared = _shared_starts(gists.values())
+    return {full: Wording(full, gist, shared[gist]) for full, gist in gists.items()}
+
+
+def _shared_starts(texts: Iterable[str]) -> Counter[str]:
+    """The longest start that each text shares with another, in whole words if it has any."""
+    longest = Counter[str]()
+    for pair in pairwise(sorted(texts)):
+        start = commonprefix(pair)  # noqa: RUF071  (these are no paths)
+        length = max(map(start.rfind, " _")) + 1 or max(len(start) - 4, 0)
+        for text in pair:
+            longest[text] = max(longest[text], length)
+    return longest

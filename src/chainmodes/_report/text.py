@@ -1,0 +1,109 @@
+"""A description as it shows itself, in a terminal and in a notebook."""
+
+from collections.abc import Iterator, Sequence
+from html import escape
+
+from .._describe.clusters import Cluster, Clusters
+from .._describe.conditions import figure
+from .._describe.findings import Findings
+from .._describe.traits import Trait
+from .._wording import counted, one_line, percent, width
+
+_N_TRAITS = 5
+_N_MEDIANS = 4
+_N_COLUMNS = 6
+_N_REMARKS = 4
+_FULL_BASE = 0.9  # the base of a share is given where fewer of the cluster answered
+_LEGEND = "Each trait has its share of the cluster, and then of the whole table, among those who answered."
+
+
+class Description(Clusters):
+    """A sequence of clusters. It prints as text and shows as a table in a notebook."""
+
+    def __repr__(self) -> str:
+        return _clusters_text(self)
+
+    def _repr_html_(self) -> str:
+        def cell(lines: Sequence[str]) -> str:
+            return f'<td style="text-align:left;vertical-align:top">{"<br>".join(map(escape, lines))}</td>'
+
+        def line(cluster: Cluster) -> str:
+            traits = ["{}: {} against {} {}".format(*cells) for cells in _traits(cluster)]
+            title = [f"{cluster.number} {one_line(cluster.name)}"]
+            return "".join(map(cell, (title, facts(cluster, self), traits, _medians(cluster, self))))
+
+        titles = ("cluster", "size", "what sets it apart", "medians" * bool(self.numbers))
+        head = "".join(f'<th style="text-align:left">{title}</th>' for title in titles)
+        body = "".join(f"<tr>{line(cluster)}</tr>" for cluster in self)
+        closing = "".join(f"<p>{escape(sentence)}</p>" for sentence in _closing(self))
+        # The classes keep MathJax from reading the dollars in a user's text as formulas.
+        table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{closing}</div>'
+
+
+def findings_text(findings: Findings) -> str:
+    """What the command prints."""
+    opening = [findings.chosen.finding] if findings.chosen else []
+    return "\n\n".join([*opening, _clusters_text(findings.description), *findings.unstable()])
+
+
+def facts(cluster: Cluster, description: Clusters) -> list[str]:
+    found = [
+        f"{counted(cluster.size, 'row')} ({percent(cluster.share)}{' weighted' * description.is_weighted})"
+    ]
+    if description.is_weighted:
+        found.append(f"effective size {cluster.effective_size:,.0f}")
+    if cluster.has_small_base:
+        found.append("small base")
+    if len(description) > 1 and cluster.size:
+        found.append(f"confidence {cluster.confidence:.2f}")
+    return found + ([] if cluster.stability is None else [f"stability {cluster.stability:.2f}"])
+
+
+def base(trait: Trait, cluster: Cluster) -> str:
+    return f"{trait.answered * cluster.size:,.0f} answered" if trait.answered < _FULL_BASE else ""
+
+
+def _clusters_text(description: Clusters) -> str:
+    blocks = ["\n".join(_cluster_lines(cluster, description)) for cluster in description]
+    return "\n\n".join(filter(None, [*blocks, "\n".join(_closing(description))]))
+
+
+def _cluster_lines(cluster: Cluster, description: Clusters) -> Iterator[str]:
+    yield f"{cluster.number}  {one_line(cluster.name)}"
+    yield "   " + ", ".join(facts(cluster, description))
+    traits = _traits(cluster)
+    widest = max((width(text) for text, *_ in traits), default=0)
+    for text, share, overall, remark in traits:
+        yield f"     {text}{' ' * (widest - width(text))}  {share:>4} vs {overall:>4}  {remark}".rstrip()
+    if medians := _medians(cluster, description):
+        yield "     medians: " + "; ".join(medians)
+
+
+def _traits(cluster: Cluster) -> list[tuple[str, str, str, str]]:
+    def cells(trait: Trait) -> tuple[str, str, str, str]:
+        remark = ", ".join(filter(None, [base(trait, cluster), "not fitted" * (trait in cluster.profiled)]))
+        text = trait.text(52 // len(trait.conditions))
+        return text, percent(trait.share), percent(trait.overall), remark and f"({remark})"
+
+    shown = cluster.highlights[:_N_TRAITS]
+    # A pair is worth its two long titles only if it says more than any one column does.
+    chains = [c for c in cluster.chains[:1] if c not in shown and all(c.strength > t.strength for t in shown)]
+    return list(map(cells, [*shown, *chains, *cluster.profiled]))
+
+
+def _medians(cluster: Cluster, description: Clusters) -> list[str]:
+    names = description.measures(cluster, _N_MEDIANS)
+    return [f"{description.titles[name].text(32)} {figure(cluster.numbers[name].median)}" for name in names]
+
+
+def _closing(description: Clusters) -> Iterator[str]:
+    if len(description) > 1:
+        yield _LEGEND
+        leading = [pair for pair in list(description.importance.items())[:_N_COLUMNS] if pair[1] >= 0.005]
+        if columns := [f"{description.titles[name].text(40)} {share:.2f}" for name, share in leading]:
+            yield f"Columns that matter most: {'; '.join(columns)}."
+    yield from (remark.text for remark in description.remarks[:_N_REMARKS])
+    if (n_others := len(description.remarks) - _N_REMARKS) > 0:
+        yield f"Likewise {counted(n_others, 'more set')} of columns."
+    yield from description.notes

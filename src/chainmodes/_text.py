@@ -1,5 +1,0 @@
-"""Moved to `_wording`."""
-
-from ._wording import grid, printable
-
-__all__ = ["grid", "printable"]
