@@ -1,4 +1,10 @@
+import math
+
 import pytest
+
+from chainmodes._files.batches import join_batches
+from chainmodes._files.formats import read_part
+from chainmodes._files.options import ReadOptions
 
 
 @pytest.fixture
@@ -12,3 +18,13 @@ def save(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def read():
+    """Read one file's cells, with nothing decided about their meaning."""
+
+    def read(path, batch_cells=math.inf, **options):
+        return join_batches(list(read_part(path, ReadOptions(**options), batch_cells)))
+
+    return read

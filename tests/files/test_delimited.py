@@ -115,6 +115,16 @@ def test_notes_say_how_the_file_was_read(save):
     )
 
 
+def test_notes_give_the_numbers_of_skipped_lines_and_not_their_text(save, read):
+    content = "Export by ada@example.org\n" + SAVED["row of units"] + "Total,,,57300,282\n\nAsk Ada Byron\n"
+    assert read(save(content)).notes[1:] == (
+        "Skipped line 1, above the table.",
+        "The header is lines 2 to 3.",
+        "Skipped line 30, below the table.",
+        "Skipped line 28, which holds totals.",
+    )
+
+
 def test_korean_windows_file(save):
     rows = [("서울특별시", "남자", 31), ("부산광역시", "여자", 45), ("경기도", "여자", 28)] * 5
     table = read_table(save(text_of([("지역", "성별", "나이"), *rows]), encoding="cp949"))
@@ -179,6 +189,26 @@ def test_awkward_cells_survive_any_cut_into_blocks(save, seed):
     path = save(text_of([("p", "q", "r"), *rows], lineterminator=rng.choice(["\n", "\r\n"])))
     batches = read_batches([path], ReadOptions(header=1), batch_cells=rng.randint(1, 200))
     assert [tuple(cell or "" for cell in row) for batch in batches for row in batch.cells.rows()] == rows
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_damaged_quoting_is_refused_or_read_as_the_strict_parser_reads_it(save, read, seed):
+    rng = random.Random(seed)
+    rows = [("k", *rng.choices(["a", "b,c", 'd"e', "f\ng", ""], k=2)) for _ in range(40)]
+    body = text_of(rows)
+    cut = rng.randrange(len(body) - 1)
+    body = body[:cut] + rng.choice(['"', "", ",", "\n"]) + body[cut + 1 :] + "k,a,a\n" * 100
+    path = save("p,q,r\n" + body)
+    try:
+        expected = [row for row in csv.reader(io.StringIO(body), strict=True) if any(row)]
+    except csv.Error:
+        expected = [[]]
+    if all(len(row) >= 3 and not any(row[3:]) for row in expected):
+        cells = read(path, 30, header=1).cells
+        assert [[cell or "" for cell in row] for row in cells.rows()] == [row[:3] for row in expected]
+    else:
+        with pytest.raises(InputError, match=r"line \d+ (has|opens)"):
+            read(path, 30, header=1)
 
 
 def test_text_that_starts_like_compressed_data(save):

@@ -1,10 +1,12 @@
 """Workbooks, Parquet, ARFF, SPSS and Stata, and the public files as their publishers saved them."""
 
+import gzip
 import json
 import subprocess
 import sys
-from datetime import date
+from datetime import date, datetime, time
 
+import openpyxl
 import pandas as pd
 import polars as pl
 import pyreadstat
@@ -12,7 +14,7 @@ import pytest
 import xlsxwriter
 
 from chainmodes._errors import InputError
-from chainmodes._files import read_file, read_table
+from chainmodes._files import Variable, read_file, read_table
 
 NAMES = ["code", "pet", "n", "share", "day"]
 ROWS = [("007", ["None", "NA", "cat"][i % 3], i, i + 1 / 7, date(2024, 1, i + 1)) for i in range(12)]
@@ -50,6 +52,29 @@ def test_workbook_with_mixed_columns(save_book):
     assert read_table(path).rows() == [("1", 1.5, "true"), ("1", None, "false"), ("two", None, "true")]
 
 
+def test_workbook_cells_keep_their_values(tmp_path, read):
+    book = openpyxl.Workbook()
+    for row in [
+        ["region", "n", "dose", "at", "seen"],
+        ["north", 1, 3.4e-10, time(1), datetime(2024, 1, 31, 9)],
+        [None, "#NAME?", "NA", time(2, 30), datetime(2024, 2, 1)],
+        [None, "#SPILL!", 1.25e-12, time(3), None],
+        ["south", 4, 7, time(4), None],
+        [None, 5, 8, time(5), None],
+    ]:
+        book.active.append(row)
+    book.active["B4"].data_type = "e"
+    book.active.merge_cells("A2:A4")
+    book.save(tmp_path / "book.xlsx")
+    assert read(tmp_path / "book.xlsx").cells.to_dict(as_series=False) == {
+        "region": ["north", "north", "north", "south", None],
+        "n": [1, None, None, 4, 5],
+        "dose": ["3.4e-10", "NA", "1.25e-12", "7", "8"],
+        "at": [time(1), time(2, 30), time(3), time(4), time(5)],
+        "seen": [datetime(2024, 1, 31, 9), datetime(2024, 2, 1), None, None, None],
+    }
+
+
 def test_choosing_a_sheet(save_book):
     path = save_book(First=[["a"], ["x"]], Second=[["b"], ["y"], ["z"]])
     assert read_table(path).columns == ["a"]
@@ -73,6 +98,38 @@ def test_parquet_keeps_its_types_and_its_order_of_levels(tmp_path):
     assert table.dtypes[:3] == [size, pl.Int64, pl.Float64]
 
 
+def test_parquet_hands_on_what_pandas_noted(tmp_path, read):
+    size = pd.Categorical(["large", "small", "large"], ["small", "medium", "large"], ordered=True)
+    frame = pd.DataFrame({"shop": pd.Categorical([30, 10, 30]), "size": size}, index=[1, 1, 2])
+    frame.to_parquet(tmp_path / "t.parquet")
+    batch = read(tmp_path / "t.parquet")
+    assert batch.codebook == {
+        "shop": Variable(measure="nominal"),
+        "size": Variable(measure="ordinal"),
+        "__index_level_0__": Variable(is_index=True),
+    }
+    assert batch.uncleaned()["size"].dtype == pl.Enum(["small", "medium", "large"])
+
+
+@pytest.mark.parametrize("frequency", ["Y", "Y-JUN", "Q", "Q-MAR", "M", "2M", "W", "W-WED", "D", "h", "min"])
+def test_periods_are_the_dates_on_which_they_start(tmp_path, read, frequency):
+    periods = pd.PeriodIndex(["1965-05-17", "2024-02-29 13:45", None], freq=frequency)
+    pd.DataFrame({"period": periods}).to_parquet(tmp_path / "t.parquet")
+    starts = read(tmp_path / "t.parquet").cells["period"].cast(pl.Datetime)
+    assert starts.to_list() == [*periods[:2].start_time, None]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "sav", "dta", "xlsx"])
+def test_any_format_may_be_gzipped(tmp_path, save, read, suffix):
+    frame, path = pd.DataFrame({"pet": ["cat", "dog"], "kg": [4, 9]}), tmp_path / f"t.{suffix}"
+    writers = {"sav": pyreadstat.write_sav, "dta": pyreadstat.write_dta, "parquet": pd.DataFrame.to_parquet}
+    writers.get(suffix, lambda frame, path: frame.to_excel(path, index=False))(frame, path)
+    assert read(save(gzip.compress(path.read_bytes()), f"t.{suffix}.gz")).cells.rows() == [
+        ("cat", 4),
+        ("dog", 9),
+    ]
+
+
 ARFF = """% a comment
 @relation pets
 @attribute 'the pet' {cat, 'guinea pig'}
@@ -90,6 +147,38 @@ def test_arff_nominal_columns_stay_text(save):
     assert table.rows() == [("cat", "1", 4.5), ("guinea pig", "2", None)]
     with pytest.raises(InputError, match="line 9"):
         read_table(save(ARFF + "cat,1\n", "pets.arff"))
+
+
+def test_arff_dates_ranges_and_fractions(save, read):
+    attributes = ["seen date", "'born on' DATE \"dd/MM/yyyy\"", "score integer [0,10]", "n\tINTEGER"]
+    header = "@relation r\n" + "".join(f"@attribute {attribute}\n" for attribute in attributes)
+    path = save(header + "@data\n2024-01-31T09:30:00,01/02/1990,7,2.7\n?,?,3,1\n", "t.arff")
+    assert read(path).cells.rows() == [
+        (datetime(2024, 1, 31, 9, 30), date(1990, 2, 1), 7, 2.7),
+        (None, None, 3, 1),
+    ]
+
+
+def test_spss_codebook(tmp_path, read):
+    columns = {"q1": [1, 2, 3, 4, 5, 9] * 10, "shop": [*range(30)] * 2, "kg": [0.5, 1.5] * 30}
+    pyreadstat.write_sav(
+        pd.DataFrame(columns),
+        tmp_path / "t.sav",
+        column_labels={"q1": "How much?", "shop": "shop"},
+        variable_value_labels={
+            "q1": {1: "low", 2: "-", 3: "-", 4: "-", 5: "high", 8: "unsure", 9: "refused"}
+        },
+        variable_measure={"q1": "ordinal", "shop": "nominal", "kg": "nominal"},
+        missing_ranges={"q1": [{"lo": 8, "hi": 9}]},
+    )
+    batch, levels = read(tmp_path / "t.sav", encoding="latin-1"), ["low", "- (2)", "- (3)", "- (4)", "high"]
+    assert batch.codebook == {
+        "q1": Variable("How much?", measure="ordinal", labels=dict(enumerate(levels, 1)), missing=(8, 9)),
+        "shop": Variable(measure="nominal"),
+        "kg": Variable(),
+    }
+    assert batch.uncleaned()["q1"].head(6).to_list() == [*levels, None]
+    assert batch.uncleaned()["q1"].dtype == pl.Enum(levels)
 
 
 def test_spss_labels_order_and_missing_codes(tmp_path):

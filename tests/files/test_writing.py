@@ -1,5 +1,9 @@
+import csv
 import errno
 import gzip
+import math
+import signal
+import subprocess
 import sys
 from datetime import date, datetime, timedelta
 
@@ -8,7 +12,9 @@ import polars as pl
 import pytest
 
 from chainmodes._errors import InputError
-from chainmodes._files import atomic_path, check_writable, read_file, read_table, write_table
+from chainmodes._files import atomic_path, check_writable, read_file, read_table, write_beside, write_table
+from chainmodes._files.formats import read_part
+from chainmodes._files.options import ReadOptions
 
 SUFFIXES = ["csv", "tsv", "csv.gz", "TSV.GZ", "parquet", "xlsx"]
 FRAME = pl.DataFrame({"code": ["007", "012", "007"], "text": ['a, "b"', "é\nf", None], "cluster": [0, 1, 0]})
@@ -37,6 +43,78 @@ def test_text_is_written_cell_for_cell(save, tmp_path, capsysbinary):
     write_table(tmp_path / "out.csv.gz", [cells])
     assert capsysbinary.readouterr().out.decode() == content
     assert gzip.decompress((tmp_path / "out.csv.gz").read_bytes()).decode() == content
+
+
+def with_names(source, target, name="x", batch_cells=math.inf):
+    batches = read_part(source, ReadOptions(), batch_cells)
+    write_beside(target, ((b, pl.select(name=pl.repeat(name, b.cells.height))) for b in batches))
+    return target
+
+
+@pytest.mark.parametrize("batch_cells", [2, 50, math.inf])
+def test_empty_rows_keep_their_places(save, tmp_path, batch_cells):
+    rows = ["" if i % 9 < 2 or 500 < i < 600 else f"p{i % 3},{i}" for i in range(1000 - 1)]
+    source = save("\n".join(["kind,n", *rows, *[","] * 50, ""]))
+    written = with_names(source, tmp_path / "out.csv", batch_cells=batch_cells).read_text().splitlines()
+    assert written[1:] == [f"{row},x" if row else ",," for row in rows]
+
+
+def test_empty_rows_of_a_workbook_keep_their_places(tmp_path):
+    write_table(
+        tmp_path / "in.xlsx", [pl.DataFrame({"kind": ["p", None, None, "q"], "n": [1, None, None, 2]})]
+    )
+    written = pl.read_parquet(with_names(tmp_path / "in.xlsx", tmp_path / "out.parquet"))
+    assert written.rows() == [("p", 1, "x"), (None,) * 3, (None,) * 3, ("q", 2, "x")]
+
+
+@pytest.mark.parametrize(
+    ("given", "written"), [("utf-8", "utf-8"), ("utf-8-sig",) * 2, ("utf-16", "utf-8-sig")]
+)
+def test_bom_is_as_the_input_had_it(save, tmp_path, given, written):
+    path = with_names(save("town,n\nZürich,1\n", encoding=given), tmp_path / "out.csv")
+    assert path.read_bytes() == "town,n,name\nZürich,1,x\n".encode(written)
+
+
+def test_our_text_is_no_formula_and_a_csvs_own_cells_are_untouched(save, tmp_path):
+    path = with_names(save("=a,b\n=1+1,-5\n@home,-7\n"), tmp_path / "out.csv", "=2+2")
+    assert path.read_text() == "=a,b,name\n=1+1,-5,'=2+2\n@home,-7,'=2+2\n"
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
+def test_text_that_was_inert_stays_so(tmp_path, suffix):
+    live, harmless = ["=1+1", "+A1", "-2+3", "@SUM(1)", "\t=1"], ["-5", "-1.5e-3", "-", "a=b", "-12%"]
+    write_table(tmp_path / f"in.{suffix}", [pl.DataFrame({"=text": live + harmless, "n": range(-10, 0)})])
+    with with_names(tmp_path / f"in.{suffix}", tmp_path / "out.csv").open() as file:
+        texts, numbers, _ = zip(*csv.reader(file), strict=True)
+    assert list(texts) == ["'" + text for text in ["=text", *live]] + harmless
+    assert numbers[1] == "-10"
+
+
+def test_workbook_keeps_codes_apart_and_prices_as_numbers(tmp_path):
+    frame = pl.DataFrame({"code": ["1.10", "1.1", "1.2"], "price": ["17.50", "3.25", "4"]})
+    write_table(tmp_path / "out.xlsx", [frame[:1], frame[1:]])
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert list(sheet.values)[1:] == [("1.10", 17.5), ("1.1", 3.25), ("1.2", 4)]
+    assert sheet["B2"].number_format == "0.00"
+
+
+TERMINATED_WRITE = """
+import signal, sys, polars as pl
+from chainmodes._files import write_table
+def batches():
+    yield pl.DataFrame({"a": [1]})
+    signal.raise_signal(signal.SIGTERM)
+    yield pl.DataFrame({"a": [2]})
+write_table(sys.argv[1], batches())
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without warning")
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_terminated_write_leaves_the_old_file_and_nothing_else(save, tmp_path, suffix):
+    path = save("old", f"out.{suffix}")
+    assert subprocess.run([sys.executable, "-c", TERMINATED_WRITE, path]).returncode == -signal.SIGTERM
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
 
 
 def test_parquet_takes_batches_of_different_types(tmp_path):

@@ -8,7 +8,7 @@ from itertools import chain, repeat
 import polars as pl
 
 from .._wording import counted
-from .batches import RawBatch, is_text
+from .batches import RawBatch
 from .layout import FIGURES, Row, is_filler, span
 
 BOTTOM_ROWS = 20
@@ -57,11 +57,14 @@ def _is_total(row: Row, above: Sequence[Row]) -> bool:
 
 def without_clutter(batches: Iterable[RawBatch], headers: Sequence[Row] = ()) -> Iterator[RawBatch]:
     """Take out repeated headers, and set empty rows aside. Those below the last row of data are dropped."""
+    # Files joined end to end repeat their header. But short names, such as A and B, may well be answers.
+    telling = [row.cells for row in headers if len(row.cells) > 1 and max(map(len, row.cells)) > 3]
     n_waiting = n_empty = n_repeats = 0
     held: RawBatch | None = None  # until it is known whether it is the last, which gets the notes
     for batch in batches:
         cells = batch.cells
-        empty, repeats = _rows_of(cells, []), _repeated_headers(cells, headers)
+        empty = _rows_of(cells, [])
+        repeats = pl.concat([empty.clear(), *(_rows_of(cells, texts) for texts in telling)])
         places: list[int] = []
         if len(empty) or len(repeats):
             is_data = pl.repeat(True, cells.height, eager=True).scatter(pl.concat([empty, repeats]), False)
@@ -89,23 +92,11 @@ def _rows_of(cells: pl.DataFrame, texts: Sequence[str]) -> pl.Series:
         if positions.is_empty():  # nearly always after the first column
             break
         found = column.alias("cell").gather(positions)
-        if is_text(found.dtype):
-            positions = positions.filter(
-                found.cast(pl.String).str.strip_chars().fill_null("") == text.strip()
-            )
+        if isinstance(found.dtype, pl.Categorical):  # each distinct text is looked at once
+            same = [cell for cell in found.unique() if (cell or "").strip() == text.strip()]
+            positions = positions.filter(found.is_in(same, nulls_equal=True))
+        elif found.dtype == pl.String:
+            positions = positions.filter(found.str.strip_chars().fill_null("") == text.strip())
         else:
             positions = positions.filter(found.is_null() & (not text))
     return positions
-
-
-def _repeated_headers(cells: pl.DataFrame, headers: Sequence[Row]) -> pl.Series:
-    """The positions of the rows that repeat the header, as in files joined end to end."""
-    found = pl.Series(dtype=pl.UInt32)
-    # Short names, such as A and B, may well be answers too.
-    if headers and cells.width > 1 and max(map(len, headers[0].cells)) > 3:
-        starts = _rows_of(cells, headers[0].cells)
-        found.append(starts)
-        for offset, header in enumerate(headers[1:] if len(starts) else [], start=1):
-            same = _rows_of(cells, header.cells)
-            found.append(same.filter(same.is_in((starts + offset).implode())))
-    return found

@@ -3,32 +3,27 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-import polars as pl
-import pyarrow as pa
-
-from .._errors import MAX_CELL_CHARACTERS, InputError
-from .batches import RawBatch, rarely_repeats
+from .._errors import InputError
+from .batches import RawBatch
 from .clutter import BOTTOM_ROWS, find_footer, without_clutter
 from .layout import TOP_ROWS, Row, find_layout, usual_width
 from .options import ReadOptions, delimiter_name
-from .records import Block, Dialect, as_series, open_quote, text_type
+from .records import BLOCKS_AT_ONCE, LONGEST_RECORD, Parser
 from .text import as_utf8, find_encoding, has_bom, open_text
 
 _BLOCK_CHARACTERS = 1 << 21
-_LONGEST_RECORD = 16 * MAX_CELL_CHARACTERS
 _TOP_CHARACTERS = 1 << 20
 _LEAST_TOP_LINES = 20
 # In order of preference: a comma is the likeliest to turn up in every row by chance, as in 1,5;2,5.
 _DELIMITERS = "\t;|,"
 
 # The limit is process-wide, so it is only ever raised.
-csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_RECORD))
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
 
 
 def read_delimited(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:
@@ -40,23 +35,37 @@ def read_delimited(path: Path, options: ReadOptions, batch_cells: float) -> Iter
         delimiter, rows = _split_top(lines, options.delimiter)
         if not any(row.filled for row in rows):
             return
-        layout, dialect = find_layout(rows, options, "line"), Dialect(delimiter)
-        _check_quotes(rows[: layout.start], lines, dialect)
+        layout = find_layout(rows, options, "line")
         top = rows[layout.start :]
-        first_line = top[0].number if top else len(lines) + 1
-        body = _Body(stream, "".join(lines[first_line - 1 :]), first_line, encoding, dialect, layout.names)
-        blank = layout.batch(f"Read as {delimiter_name(delimiter)}-separated text in {encoding}.")
-        blank = replace(
-            blank,
+        line = top[0].number if top else len(lines) + 1
+        parser = Parser(delimiter, encoding, layout.names, [row.cells for row in top])
+        for row in rows[: layout.start]:
+            if any("\n" in cell for cell in row.cells):  # it may have swallowed the lines below it
+                parser.check_first_record("".join(lines[row.number - 1 :]), row.number)
+        form = replace(
+            layout.batch(f"Read as {delimiter_name(delimiter)}-separated text in {encoding}."),
             continental=delimiter == ";",
             encoding=found,
             has_bom=has_bom(path),
             verbatim=frozenset(layout.names),
         )
-        batches = (
-            replace(blank, cells=cells, notes=blank.notes + body.notes)
-            for cells in body.frames(top, batch_cells)
-        )
+        notes = list(form.notes)
+
+        def body(start: str) -> Iterator[str]:
+            size = int(min(_BLOCK_CHARACTERS, batch_cells / BLOCKS_AT_ONCE))
+            while True:
+                text = "".join([start, stream.read(size), stream.readline()])
+                # Reading ahead tells which block is the last, and keeps a footer in one piece.
+                start = "".join(ahead := list(islice(stream, BOTTOM_ROWS)))
+                if len(ahead) < BOTTOM_ROWS:
+                    break
+                yield text
+            text, footer_notes = _without_footer(text + start, parser.next_line, delimiter, len(layout.names))
+            notes.extend(footer_notes)
+            yield text
+
+        frames = parser.frames(body("".join(lines[line - 1 :])), line, batch_cells)
+        batches = (replace(form, cells=cells, notes=tuple(notes)) for cells in frames)
         yield from without_clutter(batches, layout.headers)
 
 
@@ -74,9 +83,7 @@ def _top_lines(stream: TextIO, header: int) -> list[str]:
 
 def _split(lines: Iterable[str], delimiter: str, first_line: int = 1) -> list[Row]:
     """Split a few lines of any widths for a first look, forgiving faults that the real pass will report."""
-    reader = csv.reader(
-        (line[:_LONGEST_RECORD] for line in lines), delimiter=delimiter, skipinitialspace=True
-    )
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows, number = [], first_line
     for cells in reader:
         rows.append(Row(number, cells))
@@ -111,79 +118,11 @@ def _regularity(rows: list[Row], least_width: int) -> float:
     return sum(len(row.cells) == width for row in full) / len(full)
 
 
-def _check_quotes(rows: Iterable[Row], lines: list[str], dialect: Dialect) -> None:
-    """Make sure that no title or header has swallowed the lines below it."""
-    for row in rows:
-        if any("\n" in cell for cell in row.cells):
-            text = "".join(lines[row.number - 1 :]) + "\n"
-            if not dialect.whole_records(text):
-                raise open_quote(row.number, text)
-
-
-class _Body:
-    """The text between the header and the footer. `start` is the part that has left the stream."""
-
-    def __init__(
-        self, stream: TextIO, start: str, line: int, encoding: str, dialect: Dialect, names: list[str]
-    ) -> None:
-        self._stream, self._rest, self._line = stream, start, line
-        self._encoding, self._dialect, self._names = encoding, dialect, names
-        self.notes: tuple[str, ...] = ()
-        """On the footer, once it has been reached."""
-
-    def frames(self, top: list[Row], batch_cells: float) -> Iterator[pl.DataFrame]:
-        """Yield the rows in batches. The `top` rows show which columns repeat, and how long cells are."""
-        width = len(self._names)
-        sample = [row.cells for row in top if len(row.cells) == width] or [self._names]
-        types = [text_type(rarely_repeats(column)) for column in zip(*sample, strict=True)]
-        batch_size = batch_cells * sum(len(cell) + 1 for row in sample for cell in row) / len(sample) / width
-        blocks = self._blocks(int(min(_BLOCK_CHARACTERS, batch_size / 4)) + 1)
-        while True:
-            with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-                jobs, n_cells = [], 0
-                try:
-                    while n_cells < batch_cells and (block := next(blocks, None)):
-                        jobs.append(pool.submit(self._dialect.parse, block, types))
-                        n_cells += (self._line - block.first_line) * width
-                finally:  # so that the first of two faults is the one reported
-                    tables = [job.result() for job in jobs]
-                table = pa.concat_tables(
-                    tables or [pa.table([pa.nulls(0, pa.string())] * width, self._names)]
-                )
-                columns = list(pool.map(as_series, table.columns))
-            del jobs, tables, table
-            yield pl.DataFrame(dict(zip(self._names, columns, strict=True)))
-            if n_cells < batch_cells:
-                return
-
-    def _blocks(self, size: int) -> Iterator[Block]:
-        at_end, ahead = False, [""]
-        while not at_end:
-            size_now = max(size, len(self._rest))  # a long record takes few tries
-            text = "".join([self._rest, *ahead, self._stream.read(size_now), self._stream.readline()])
-            # Reading ahead tells which block is the last, and keeps a footer in one piece.
-            ahead = list(islice(self._stream, BOTTOM_ROWS))
-            if at_end := len(ahead) < BOTTOM_ROWS:
-                text = self._without_footer("".join([text, *ahead]))
-            text = text.replace("\n\ufeff", "\n")  # as in files joined end to end
-            data = as_utf8(text, self._line, self._encoding)
-            whole = self._dialect.whole_records(text)
-            self._rest = text[len(whole) :]
-            if whole:
-                block = Block(whole.encode() if self._rest else data, self._line)
-                self._line += block.text.count(b"\n")
-                yield block
-            if self._rest and (at_end or len(self._rest) > _LONGEST_RECORD):
-                raise open_quote(self._line, self._rest)
-
-    def _without_footer(self, text: str) -> str:
-        """Cut totals and remarks from the last block, and make sure that its last line is ended."""
-        pieces = text.rstrip("\n").rsplit("\n", BOTTOM_ROWS)
-        lines = pieces[-BOTTOM_ROWS:]
-        first = self._line + text.rstrip("\n").count("\n") + 1 - len(lines)
-        rows = [_split([line], self._dialect.delimiter, n)[0] for n, line in enumerate(lines, first)]
-        n_lines, notes = find_footer(rows, len(self._names), "line")
-        # An odd quote shows those lines to be the end of a quoted cell.
-        if not any(line.count('"') % 2 for line in lines[len(lines) - n_lines :]):
-            pieces, self.notes = pieces[: len(pieces) - n_lines], notes
-        return "\n".join([*pieces, ""])
+def _without_footer(text: str, line: int, delimiter: str, width: int) -> tuple[str, tuple[str, ...]]:
+    """Cut totals and remarks from the last block, which starts on `line`, and end its last line."""
+    lines = text.rstrip("\n").split("\n")
+    bottom = [_split([text], delimiter, n)[0] for n, text in list(enumerate(lines, line))[-BOTTOM_ROWS:]]
+    n_lines, notes = find_footer(bottom, width, "line")
+    if any(text.count('"') % 2 for text in lines[len(lines) - n_lines :]):
+        n_lines, notes = 0, ()  # those lines are the end of a quoted cell
+    return "\n".join([*lines[: len(lines) - n_lines], ""]), notes

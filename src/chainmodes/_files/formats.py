@@ -1,5 +1,6 @@
 """Choosing a file's reader, and putting the file's name to whatever goes wrong in it."""
 
+import csv
 import io
 import shutil
 import sys
@@ -12,7 +13,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from .._errors import InputError
+from .._errors import MAX_CELL_CHARACTERS, InputError
 from .._forking import check_not_forked
 from .._wording import first_line
 from .arff import read_arff
@@ -75,6 +76,10 @@ def read_part(path: Path, options: ReadOptions, batch_cells: float) -> Iterator[
             yield from reader(file, options, batch_cells)
     except InputError as error:
         raise InputError(f"{name}: {error}") from error.__cause__
+    except csv.Error as error:
+        raise InputError(
+            f"{name}: a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters."
+        ) from error
     except UnicodeError as error:
         raise InputError(f"{name}: {first_line(error)}. Name its encoding with --encoding.") from error
     except (PermissionError, FileNotFoundError) as error:

@@ -26,6 +26,7 @@ _FEW_ROWS = 10
 FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
 _FILLER = re.compile(r"|\?|n/?a|n\.a\.|<na>|nan|null|\\n|\.\.?|--?|[–—]", re.IGNORECASE)
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_RESPONSE = {"Response", "Open-Ended Response"}  # what SurveyMonkey writes under a question
 _IMPORT_ID = re.compile(r"""\{["']ImportId["']:""")
 
 
@@ -63,13 +64,14 @@ class _Votes(NamedTuple):
     """How many of a row's cells resemble the column below them, and how many stand apart."""
 
     familiar: int = 0
-    ticks: int = 0  # the one thing that its column ever holds, as under a tick box
+    constants: int = 0  # the one thing that its column ever holds
+    ticks: int = 0  # the same, among blanks
     words_over_figures: int = 0
     strangers: int = 0
 
     @property
     def alike(self) -> int:
-        return self.familiar + self.ticks
+        return self.familiar + self.constants + self.ticks
 
     @property
     def apart(self) -> int:
@@ -141,7 +143,14 @@ def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -
             top = max(0, end - _MOST_HEADER_ROWS)
             return full[:top], full[top:end]
     top = _skip_titles(rows, full, width)
-    votes = _vote(full[top], full[top + 1 :])
+    # Files joined end to end repeat all their header rows, which must not pass for data.
+    again = next((i for i in range(top + _FEW_ROWS, len(full)) if full[i].cells == full[top].cells), None)
+    end = top + 1
+    while end - top < _MOST_HEADER_ROWS and _continues_header(full[end - 1], full[end:again]):
+        end += 1
+    votes = _vote(full[top], full[end:])
+    if votes.words_over_figures and len(set(full[top].filled)) == len(full[top].cells):
+        votes = votes._replace(ticks=0)  # Typeform names each tick box by the text that it holds
     if votes.alike > votes.apart and not votes.words_over_figures:
         # With no header, the sparse rows that passed for titles may be data with blanks.
         while top and len(full[top - 1].cells) == width and _vote(full[top - 1], full[top:]).alike:
@@ -152,9 +161,6 @@ def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -
             f"{unit} {full[top].number} ({listed(full[top].filled)}) could be column names or data. "
             f"Use --header {full[top].number} for names, or --header 0 for data."
         )
-    end = top + 1
-    while end - top < _MOST_HEADER_ROWS and _continues_header(full[end - 1], full[end:]):
-        end += 1
     return full[:top], full[top:end]
 
 
@@ -205,7 +211,7 @@ def _vote_of(cell: str, column: list[str]) -> str | None:
         if not is_filler(text.strip()):
             seen[text.strip().casefold()] += count
     if cell in seen:
-        return "ticks" if len(seen) == 1 else "familiar"
+        return "familiar" if len(seen) > 1 else "ticks" if seen.total() < len(column) else "constants"
     if sum(count for text, count in seen.items() if FIGURES.fullmatch(text)) > 0.9 * seen.total():
         return "familiar" if FIGURES.fullmatch(cell) else "words_over_figures"
     # The share of values seen once estimates the chance that a row of data brings a new one.
@@ -232,14 +238,17 @@ def _continues_header(header: Row, below: Sequence[Row]) -> bool:
     votes = _vote(row, below[_MOST_HEADER_ROWS - 1 :])
     if votes.familiar:
         return False
-    if len(below) < _FEW_ROWS:  # among which blanks, new values and constant columns all come by chance
-        return votes.words_over_figures > 1 and not votes.ticks
-    has_gaps = len(row.filled) < len(header.filled)
-    if votes.words_over_figures:
-        return votes.apart > 1 or has_gaps
     fills_gaps = any(
         own.strip() and not above.strip() for above, own in zip(header.cells, row.cells, strict=False)
     )
+    has_id = [bool(other.cells[0].strip()) for other in below]
+    if not has_id[0] and all(has_id[1:]) and (fills_gaps or _RESPONSE & set(row.cells)):
+        return True  # the one row with no id
+    if len(below) < _FEW_ROWS:  # among which blanks, new values and constant columns all come by chance
+        return votes.words_over_figures > 1 and not votes.alike
+    has_gaps = len(row.filled) < len(header.filled)
+    if votes.words_over_figures:
+        return votes.apart > 1 or has_gaps
     repeats_itself = len(set(row.filled)) < len(row.filled)
     return votes.apart > 1 and (fills_gaps or (has_gaps and repeats_itself))
 

@@ -64,14 +64,22 @@ def find_encoding(path: Path, preferred: str | None) -> str | None:
     if _decodes(sample, "utf-8"):
         return "utf-8"
     cells = Counter(cell for cell in _BETWEEN_CELLS.split(sample) if not cell.isascii())
-    # Beyond two bytes, other encodings seldom pass for UTF-8. The cells that fail are then the fault.
-    if 2 * sum(n for cell, n in cells.items() if len(cell) > 2 and _decodes(cell, "utf-8")) >= cells.total():
+    if _is_damaged_utf8(cells):
         return "utf-8"
     # Given whole rows, chardet would weigh the digits and the English, and count each answer many times.
     words = b" %b " % b" ".join(cells)
     if preferred and not preferred.lower().startswith("utf") and _decodes(words, preferred):
         return preferred
     return _detect(words)
+
+
+def _is_damaged_utf8(cells: Counter[bytes]) -> bool:
+    """Other encodings pass for UTF-8 only by chance: in a short word now and then, in Latin words hardly."""
+    valid = {cell: count for cell, count in cells.items() if _decodes(cell, "utf-8")}
+    evidence = sum(
+        count if re.search(rb"[a-z]", cell) else count / 3 for cell, count in valid.items() if len(cell) > 2
+    )
+    return evidence >= cells.total() - sum(valid.values())
 
 
 def _decodes(data: bytes, encoding: str) -> bool:
