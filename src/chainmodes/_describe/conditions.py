@@ -18,7 +18,9 @@ from .titles import Title
 Amount = float | date
 TICKED, UNTICKED = "ticked", "not ticked"
 _MOST_CUTS = 3
-_LEAST_GAIN = 0.12  # what one more cut must add to the information in those before it
+# What a further cut must gain, as a share of the first one's gain. Where clusters are merely shifted along a
+# column, a second cut gains about a quarter.
+_LEAST_GAIN = 1 / 3
 _BAND = re.compile(r"(\D{0,3}\d[\d,.]*\w?)(\s*(?:-|–|~|to)\s*)(\D{0,3}\d[\d,.]*.*)")
 
 
@@ -52,8 +54,10 @@ class Condition:
         if self.title.item and self.answer in (TICKED, UNTICKED):
             return self.title.text(most + 12, "not " * (self.answer == UNTICKED))
         title, answer = self.title.text(most), shortened(self.answer, most)
-        if title.endswith(("?", ":")):
+        if title.rstrip('"”').endswith(("?", ":")):
             return f"{title} {answer}"
+        if self.title.is_asked:
+            return f"{title}: {answer}"
         if not isinstance(self.value, Range):
             return f"{title} = {answer}"
         low, high = (side is not None and figure(side, 15) for side in self.value)
@@ -132,7 +136,7 @@ def cut_points(tables: Sequence[NDArray[np.float64]]) -> list[list[int]]:
     for line, table in zip(below, tables, strict=True):
         line[1 : table.shape[1] + 1] = table.T
     below, places = below.cumsum(axis=1), np.arange(n_groups + 1)
-    is_cut, gained = np.tile(np.isin(places, [0, n_groups]), (len(tables), 1)), np.zeros(len(tables))
+    is_cut, first_gain = np.tile(np.isin(places, [0, n_groups]), (len(tables), 1)), np.zeros(len(tables))
     for _ in range(_MOST_CUTS):
         starts = below[columns[:, None], np.maximum.accumulate(places * is_cut, axis=1)]
         ends = below[
@@ -140,9 +144,9 @@ def cut_points(tables: Sequence[NDArray[np.float64]]) -> list[list[int]]:
         ]
         gains = (_mixing(ends - starts) - _mixing(below - starts) - _mixing(ends - below)).round(6)
         best = gains.argmax(axis=1)
-        is_worth = gains[columns, best] > _LEAST_GAIN * gained
+        is_worth = gains[columns, best] > _LEAST_GAIN * first_gain
         is_cut[columns[is_worth], best[is_worth]] = True
-        gained += gains[columns, best] * is_worth
+        first_gain = np.maximum(first_gain, gains[columns, best])
     return [(np.flatnonzero(line) + 1).tolist() for line in is_cut[:, 1:-1]]
 
 
@@ -180,7 +184,7 @@ def _span_text(levels: Sequence[Any], side: int) -> str:
     if len(levels) == 1:
         return low
     if not isinstance(levels[0], str):
-        return f"{low} to {high}"
+        return f"{low} {'or' if len(levels) == 2 else 'to'} {high}"
     start, end = _BAND.fullmatch(low), _BAND.fullmatch(high)
     if start and end:
         return start[1] + start[2] + end[3]

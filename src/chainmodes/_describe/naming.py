@@ -67,7 +67,9 @@ def _options(
             elsewhere = np.nan_to_num(found.shares(trait.conditions[0])[:-1]) * (len(trait.conditions) == 1)
             elsewhere[cluster], phrase = 0, phrasing.of(trait, traits)
             brevity = min(1, 24 / width(phrase.subject or " ")) * (0.3 if "…" in phrase.subject else 1)
-            yield _Option(phrase, trait.strength * brevity, (elsewhere / trait.share).clip(0, 1))
+            # What nearly everyone has, or a middling amount, says little of who these are.
+            colour = (1 - trait.overall) ** 0.5 * (0.5 if trait.conditions[0].side == 0 else 1)
+            yield _Option(phrase, trait.strength * brevity * colour, (elsewhere / trait.share).clip(0, 1))
 
 
 def _chosen(options: list[_Option], openings: set[_Phrase]) -> list[_Phrase]:
@@ -98,7 +100,7 @@ def _said(phrases: Sequence[_Phrase]) -> str:
     parts = [
         f"{verb} {each[0]}"
         if verb in ("high", "mid", "low", "no") and len(each) == 1 and len(each[0].split()) <= 3
-        else f"{verb}: " * bool(verb) + ", ".join(each)
+        else f"{verb.rstrip(':')}: " * bool(verb) + ", ".join(each)
         for verb, each in subjects.items()
     ]
     return ("; " if any(":" in part for part in parts) else ", ").join(parts)
@@ -124,10 +126,11 @@ class _Phrasing:
     def _of(self, condition: Condition) -> _Phrase:
         subject, answer, side = _subject(condition), condition.answer, condition.side
         levels = self._levels[condition.column]
-        if answer == TICKED or (answer.casefold() in _YES and len(levels) == 2):
-            return _Phrase("yes" * (answer != TICKED and len(subject.split()) > 3), subject)
-        if answer == UNTICKED or (answer.casefold() in _NO and len(levels) == 2):
-            return _Phrase("no", re.sub(r"^(has|is) ", "", subject))
+        if answer == TICKED or answer.casefold() in _YES:
+            is_bare = answer == TICKED or not (condition.title.is_asked or re.search(r"\d", subject))
+            return _Phrase("" if is_bare else "yes", subject)
+        if answer == UNTICKED or answer.casefold() in _NO:
+            return _Phrase("no:" if condition.title.is_asked else "no", re.sub(r"^(has|is) ", "", subject))
         if side is not None:
             if condition.column in self._dates:
                 return _Phrase("", f"{subject} {('midway', 'later', 'earlier')[side]}")
@@ -137,13 +140,18 @@ class _Phrasing:
             if not verb or self._n_scales[levels] > 1 or "agree" in verb:
                 return _Phrase(verb or ("mid", "high", "low")[side], subject)
         inner = condition.value.levels[0] if isinstance(condition.value, Span) else condition.value
-        is_word = isinstance(inner, str) and width(inner) > 3 and not re.search(r"\d", inner)
-        speaks = isinstance(condition.column, int) or not answer.islower() or " " in answer
+        is_word = isinstance(inner, str) and width(inner) > 2 and not re.search(r"\d", inner)
+        # One word needs its column if it is in lower case, as codes are, or answers a long question.
+        speaks = (
+            " " in answer
+            or isinstance(condition.column, int)
+            or not (answer.islower() or width(subject) > 16)
+        )
         if is_word and speaks and self._n_columns[inner] == 1 and not _ANSWERS.fullmatch(answer):
             return _Phrase("", shortened(answer, _LONG))
-        if width(subject) > 16:
+        if width(subject) > 16 or condition.title.item:
             return _Phrase(shortened(answer, _SHORT), subject)
-        return _Phrase("", f"{subject} {'' if is_word else '= '}{shortened(answer, _SHORT)}")
+        return _Phrase("", f"{subject}{':' if is_word else ' ='} {shortened(answer, _SHORT)}")
 
 
 def _subject(condition: Condition) -> str:

@@ -24,7 +24,7 @@ _CHOICE_OF = re.compile(
 )
 _OPENING = re.compile(
     r"(please )?((state|indicate|say|tell us) (whether|if) you |(do|did|have|are|were|will|would) you |"
-    r"what('s| is| are| was) |how would you )?((ever|typically|usually|your|the|consider yourself to be) )*",
+    r"what('s| is| are| was) |how would you )?((ever|your|the|consider yourself to be) )*",
     re.I,
 )
 _LEAST_QUESTION = 15  # letters; a shorter start is a prefix, such as "Q2", and no question
@@ -61,11 +61,16 @@ class Title:
     needs_question: bool = False
     """Whether another question has the same item."""
 
+    @property
+    def is_asked(self) -> bool:
+        """Whether it is a question by itself, rather than a name, a statement or an item."""
+        return self.item is None and "?" in self.question.full
+
     def text(self, most: int = 200, before_item: str = "") -> str:
         """In about `most` columns of a terminal. The item has the first claim on them."""
         if self.item is None:
             return self.question.text(most)
-        item = before_item + self.item.text(most * 2 // 3 if self.needs_question else most)
+        item = before_item + self.item.brief(most * 2 // 3 if self.needs_question else most)
         room = most - width(item) - 2
         if not self.needs_question and room < min(width(self.question.gist), 24):
             return item
@@ -84,7 +89,10 @@ def titles_of(columns: Sequence[Column]) -> dict[Name, Title]:
         for column, (question, item) in zip(columns, parts, strict=True)
     ]
     questions = _wordings({question: _gist(question) for question, _ in parts})
-    items, n_questions = _wordings({item: item for _, item in parts}), Counter(item for _, item in parts)
+    items, n_questions = (
+        _wordings(_item_gists([item for _, item in parts])),
+        Counter(item for _, item in parts),
+    )
     return {
         column.name: Title(questions[question], items[item] if item else None, n_questions[item] > 1)
         for column, (question, item) in zip(columns, parts, strict=True)
@@ -109,13 +117,19 @@ def _parts(column: Column) -> tuple[str, str]:
 
 def _gist(question: str) -> str:
     text = _INSTRUCTION.sub("", question).strip() or question
-    asked = re.findall(r"(?:^|(?<=[.!?] ))[^.!?]{12,}\?", text)
-    text = asked[-1] if asked else text
+    asked = re.findall(r"(?:^|(?<=[.!?] ))[^.!?]{12,}\?[\"”]?", text)
+    text = re.sub(r" (typically|usually)\b", "", asked[-1] if asked else text)
     if found := _CHOICE_OF.match(text):
         return found[1]
     if len(text.split()) < 3:
         return text
     return _OPENING.sub("", text, count=1).replace("?", "").rstrip(".:") or text
+
+
+def _item_gists(items: list[str]) -> dict[str, str]:
+    """Without a heading that several share, such as a series before each of its films."""
+    n_items = Counter(item.partition(": ")[0] for item in set(items))
+    return {item: item.partition(": ")[2] if n_items[item.partition(": ")[0]] > 2 else item for item in items}
 
 
 def _wordings(gists: dict[str, str]) -> dict[str, Wording]:

@@ -83,7 +83,7 @@ def _cluster_lines(cluster: Cluster, description: Clusters) -> Iterator[str]:
 def _traits(cluster: Cluster) -> list[tuple[str, str, str, str]]:
     def cells(trait: Trait) -> tuple[str, str, str, str]:
         remark = ", ".join(filter(None, [base(trait, cluster), "not fitted" * (trait in cluster.profiled)]))
-        text = trait.text(52 // len(trait.conditions))
+        text = trait.text(64 if len(trait.conditions) == 1 else 32)
         return text, percent(trait.share), percent(trait.overall), remark and f"({remark})"
 
     shown = cluster.highlights[:_N_TRAITS]
@@ -101,8 +101,11 @@ def _closing(description: Clusters) -> Iterator[str]:
     if len(description) > 1:
         yield _LEGEND
         leading = [pair for pair in list(description.importance.items())[:_N_COLUMNS] if pair[1] >= 0.005]
-        if columns := [f"{description.titles[name].text(40)} {share:.2f}" for name, share in leading]:
-            yield f"Columns that matter most: {'; '.join(columns)}."
+        columns = [f"{description.titles[name].text(72)} ({share:.2f})" for name, share in leading]
+        if width(line := ", ".join(columns)) > 110:
+            yield from ["Columns that matter most:", *(f"  {column}" for column in columns)]
+        elif line:
+            yield f"Columns that matter most: {line}."
     yield from (remark.text for remark in description.remarks[:_N_REMARKS])
     if (n_others := len(description.remarks) - _N_REMARKS) > 0:
         yield f"Likewise {counted(n_others, 'more set')} of columns."
