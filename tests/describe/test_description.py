@@ -19,7 +19,8 @@ DRINKS = {
 
 
 def meets(frame, trait):
-    """The rows that have a trait, the slow way."""
+    """The rows that have a trait, among those that answered, the slow way."""
+    frame = frame.dropna(subset=list(trait.values))
     met = pd.Series(True, frame.index)
     for condition in trait.conditions:
         column, value = frame[condition.column], condition.value
@@ -60,7 +61,7 @@ def test_a_small_table_by_hand(make_frame):
         ("place = tavern", 1, 0.5),
     ]
     assert second.levels[0].lift == 2.5
-    assert description.names == ["drink coffee", "Cluster 1"]
+    assert description.names == ["drink: coffee", "Cluster 1"]
     assert list(description.importance) == ["drink", "place", "coin"]
     assert description.importance["coin"] == 0
 
@@ -76,6 +77,7 @@ def test_every_figure_agrees_with_pandas(Estimator, frame):
         for trait in cluster.levels + cluster.chains:
             assert trait.share == pytest.approx(meets(members, trait).mean())
             assert trait.overall == pytest.approx(meets(table, trait).mean())
+            assert trait.answered * cluster.size == pytest.approx(len(meets(members, trait)))
         assert cluster.medians == pytest.approx(members.select_dtypes("number").median().to_dict(), abs=1e-5)
 
 
@@ -170,6 +172,8 @@ def test_a_loaded_model_describes_itself_without_rows(Estimator, frame, tmp_path
         ("kept", [[9]] * 8),
         ("bounds", [[2, 1], []]),
         ("confidence", [2] * 3),
+        ("rows", [[1.0]]),
+        ("evidence", [-1] * 3),
     ],
 )
 def test_damaged_aggregates_are_refused(model, tmp_path, key, value):

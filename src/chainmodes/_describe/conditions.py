@@ -53,7 +53,7 @@ class Condition:
         """With the column and the value each cut to about `most` letters."""
         if self.title.item and self.answer in (TICKED, UNTICKED):
             return self.title.text(most + 12, "not " * (self.answer == UNTICKED))
-        title, answer = self.title.text(most), shortened(self.answer, most)
+        title, answer = self.title.text(most), shortened(self.answer, max(most * 2 // 3, 24))
         if title.rstrip('"”').endswith(("?", ":")):
             return f"{title} {answer}"
         if self.title.is_asked:

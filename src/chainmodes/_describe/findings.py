@@ -106,9 +106,11 @@ class Findings:
             )
         if len(description) == 1:
             return
-        if leading := [name for name, share in description.importance.items() if share >= 0.01][:3]:
-            titles = [f"“{description.titles[name].text(60)}”" for name in leading]
-            yield f"The clusters differ most in {joined(titles)}."
+        leading = (
+            description.titles[name] for name, share in description.importance.items() if share >= 0.01
+        )
+        if questions := list(dict.fromkeys(f"“{title.question.text(70)}”" for title in leading))[:3]:
+            yield f"The clusters differ most in {joined(questions)}."
         if not self._is_arbitrary and all((cluster.stability or 0) >= _STABLE for cluster in description):
             yield "Every cluster comes back when the rows are resampled."
 

@@ -126,6 +126,8 @@ class _Phrasing:
     def _of(self, condition: Condition) -> _Phrase:
         subject, answer, side = _subject(condition), condition.answer, condition.side
         levels = self._levels[condition.column]
+        if subject.startswith(("a ", "an ")) and answer.casefold() in _YES | _NO:
+            return _Phrase("", "not " * (answer.casefold() in _NO) + subject)
         if answer == TICKED or answer.casefold() in _YES:
             is_bare = answer == TICKED or not (condition.title.is_asked or re.search(r"\d", subject))
             return _Phrase("" if is_bare else "yes", subject)

@@ -27,6 +27,9 @@ _OPENING = re.compile(
     r"what('s| is| are| was) |how would you )?((ever|your|the|consider yourself to be) )*",
     re.I,
 )
+_FURTHER_CLAUSE = re.compile(r"(?<=.{12})(,| in order | on a scale | using | where | with 1 | \().*")
+_TOPIC = 32  # the width of a question before an item, so that it reads alike before each
+_WHOLE = 200
 _LEAST_QUESTION = 15  # letters; a shorter start is a prefix, such as "Q2", and no question
 
 
@@ -66,15 +69,16 @@ class Title:
         """Whether it is a question by itself, rather than a name, a statement or an item."""
         return self.item is None and "?" in self.question.full
 
-    def text(self, most: int = 200, before_item: str = "") -> str:
+    def text(self, most: int = _WHOLE, before_item: str = "") -> str:
         """In about `most` columns of a terminal. The item has the first claim on them."""
         if self.item is None:
             return self.question.text(most)
         item = before_item + self.item.brief(most * 2 // 3 if self.needs_question else most)
         room = most - width(item) - 2
-        if not self.needs_question and room < min(width(self.question.gist), 24):
+        if not self.needs_question and room < min(width(self.question.gist), _TOPIC):
             return item
-        question = self.question.text(max(room, 12))
+        is_whole = most >= _WHOLE and room >= width(self.question.full)
+        question = self.question.full if is_whole else self.question.text(min(max(room, 12), _TOPIC))
         return f"{question} {item}" if question.endswith(("?", ":")) else f"{question.rstrip('.')}: {item}"
 
 
@@ -88,7 +92,7 @@ def titles_of(columns: Sequence[Column]) -> dict[Name, Title]:
         else (_text(column), "")
         for column, (question, item) in zip(columns, parts, strict=True)
     ]
-    questions = _wordings({question: _gist(question) for question, _ in parts})
+    questions = _wordings({question: _gist(question, bool(item)) for question, item in parts})
     items, n_questions = (
         _wordings(_item_gists([item for _, item in parts])),
         Counter(item for _, item in parts),
@@ -115,12 +119,14 @@ def _parts(column: Column) -> tuple[str, str]:
     return text, ""
 
 
-def _gist(question: str) -> str:
+def _gist(question: str, has_items: bool) -> str:
     text = _INSTRUCTION.sub("", question).strip() or question
     asked = re.findall(r"(?:^|(?<=[.!?] ))[^.!?]{12,}\?[\"”]?", text)
     text = re.sub(r" (typically|usually)\b", "", asked[-1] if asked else text)
     if found := _CHOICE_OF.match(text):
         return found[1]
+    if has_items:
+        text = _FURTHER_CLAUSE.sub("", text).replace("the following ", "")
     if len(text.split()) < 3:
         return text
     return _OPENING.sub("", text, count=1).replace("?", "").rstrip(".:") or text

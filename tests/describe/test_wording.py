@@ -1,0 +1,167 @@
+"""Titles, traits and names, as a client reads them."""
+
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from chainmodes import ChainMixture, KModes, KPrototypes
+from chainmodes._describe.conditions import cut_points
+from chainmodes._describe.titles import titles_of
+from chainmodes._methods.centres import Remark
+from chainmodes._table import Column, Kind
+
+AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+DISHES = "Which of these side dishes are served at your dinner? Please select all that apply."
+
+
+def texts(names, most):
+    return [title.text(most) for title in titles_of([Column(name, Kind.NOMINAL) for name in names]).values()]
+
+
+def described(kinds=None, **columns):
+    """The description of two clusters that the first 120 and the last 80 rows are known to form."""
+    frame = pd.DataFrame(columns).assign(group=np.repeat(["g1", "g2"], [120, 80]))
+    model = KPrototypes(2, kinds=kinds, column_weights={"group": 1000}, random_state=0).fit(frame)
+    return model.describe()
+
+
+def trait_of(cluster, column):
+    return next(trait for trait in cluster.levels if column in trait.values)
+
+
+@pytest.mark.parametrize(
+    ("names", "most", "expected"),
+    [
+        (["age", 3], 20, ["age", "column 3"]),
+        ([f"{DISHES} - Corn", f"{DISHES} - Rice"], 40, ["side dishes: Corn", "side dishes: Rice"]),
+        (["How often do you go? [Gym]", "How often do you go? [Pool]"], 9, ["Gym", "Pool"]),
+        (["Do you typically pray before the meal?"], 30, ["pray before the meal"]),
+        (["Think of last year. <br>Did you ever gamble online?"], 30, ["gamble online"]),
+        (["Time of the first call: hour"], 40, ["Time of the first call: hour"]),
+    ],
+)
+def test_titles(names, most, expected):
+    assert texts(names, most) == expected
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "How satisfied were you last year with the {} in your nearest branch?",
+        "Wie zufrieden waren Sie im vergangenen Jahr mit {}",
+        "satisfaction_with_the_nearest_branch_last_year_{}_score",
+        "지난해가장가까운지점에서경험하신다음항목에대한만족도{}",
+        "{}: how would you rate this at the branch that is nearest to you?",
+    ],
+)
+def test_the_part_that_differs_survives(template):
+    parts = ["staff", "prices", "parking"]
+    for part, text in zip(parts, texts([template.format(part) for part in parts], 30), strict=True):
+        assert part in text
+        assert len(text) <= 30
+
+
+def test_an_item_of_two_questions_keeps_its_question():
+    questions = ["Which of these pies do you bake?", "Which of these cakes do you buy?"]
+    names = [f"{question} - {item}" for question in questions for item in ("None", "Apple")]
+    assert texts(names, 14) == ["pies: None", "pies: Apple", "cakes: None", "cakes: Apple"]
+
+
+def test_shares_are_of_those_who_answered():
+    fan = ["yes"] * 72 + ["no"] * 8 + [None] * 40 + ["no"] * 80
+    description = described(fan=fan)
+    trait = trait_of(description[0], "fan")
+    assert (trait.share, trait.overall) == pytest.approx((0.9, 0.45))
+    assert "90% vs  45%  (80 answered)" in str(description)
+
+
+@pytest.mark.parametrize(
+    ("scale", "high", "low"),
+    [
+        (AGREEMENT, "Agree or more", "Neutral or less"),
+        ([6, 7, 8, 9, 10], "9 or 10", "6 to 8"),
+        (["Under 25", "25-34", "35-44", "45-54", "55-64"], "45-64", "44 or less"),
+    ],
+)
+def test_an_ordinal_column_has_spans_of_levels(scale, high, low):
+    first, second = described({"q": scale}, q=scale[3:] * 60 + (scale[:3] * 27)[:80])
+    assert [trait_of(cluster, "q").text() for cluster in (first, second)] == [f"q = {high}", f"q = {low}"]
+    assert trait_of(first, "q").share == trait_of(second, "q").share == 1
+
+
+def test_dates_print_as_dates():
+    days = np.datetime64("2020-01-01") + np.append(np.arange(120), 700 + np.arange(80))
+    description = described({"joined": "interval"}, joined=days)
+    assert trait_of(description[1], "joined").text() == "joined > 2020-04-29"
+    assert description[1].numbers["joined"].lower in (date(2021, 12, 20), date(2021, 12, 21))
+    assert description.to_dict()["clusters"][0]["typical_rows"][0]["joined"].startswith("2020-0")
+
+
+def test_cuts_fall_between_clusters_and_a_mere_shift_gets_one():
+    apart = np.kron(np.eye(3), np.ones(4))
+    shifted = np.array([[30, 30, 20, 12, 8], [8, 12, 20, 30, 30.0]])
+    assert cut_points([apart]) == [[4, 8]]
+    assert [len(cuts) for cuts in cut_points([shifted, np.ones((2, 3))])] == [1, 0]
+
+
+def test_every_card_cuts_a_number_at_the_same_points():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(6, size=1500)
+    frame = pd.DataFrame({"spend": rng.normal(truth, 0.8), "kind": truth.astype(str)})
+    description = KPrototypes(6, column_weights={"kind": 100}, random_state=0).fit(frame).describe()
+    ranges = [t.values["spend"] for c in description for t in c.levels + c.chains if "spend" in t.values]
+    assert len(ranges) >= 6
+    assert len({bound for bounds in ranges for bound in bounds} - {None}) <= 3
+
+
+def test_names_are_words():
+    rng = np.random.default_rng(0)
+    is_second = np.arange(200) >= 120
+    frame = pd.DataFrame(
+        {"age": rng.normal(30 + 30 * is_second, 3), "spend": rng.normal(90 - 50 * is_second, 3)}
+    )
+    assert KPrototypes(2, random_state=0).fit(frame).cluster_names_ == [
+        "younger, high spend",
+        "older, low spend",
+    ]
+    ratings = pd.DataFrame(
+        {
+            item: np.take(AGREEMENT, 3 * ~is_second + rng.integers(2, size=200))
+            for item in ("I cook", "I save")
+        }
+    )
+    model = ChainMixture(2, kinds=dict.fromkeys(ratings, AGREEMENT), random_state=0).fit(ratings)
+    assert model.cluster_names_ == ["agrees: I cook, I save", "disagrees: I cook, I save"]
+
+
+def test_twins_are_told_apart_at_the_start_of_their_names():
+    rows = [["Offline"] * 3 + [contract] for contract in ("Monthly plan", "Yearly plan") for _ in range(30)]
+    rows += [
+        ["Fibre"] * 3 + [contract] for contract in ("Monthly plan", "Yearly plan", "Trial") for _ in range(20)
+    ]
+    init = [rows[0], rows[30], rows[-1]]
+    names = KModes(3, init=init, n_init=1, column_weights=None).fit(rows).cluster_names_
+    assert len({name[:6] for name in names}) == 3
+    assert {name.split(",")[0].split(";")[0] for name in names} > {"Monthly plan", "Yearly plan"}
+
+
+def test_a_name_does_not_claim_what_only_a_minority_has():
+    rng = np.random.default_rng(0)
+    towns = np.array([f"Town {letter}" for letter in "ABCDEFGH"])
+    frame = pd.DataFrame({"town": towns[np.append(rng.integers(4, size=300), 4 + rng.integers(4, size=200))]})
+    frame["region"] = np.where(np.arange(500) < 300, "West", "East")
+    model = KModes(2, random_state=0).fit(frame)
+    assert model.cluster_names_ == ["West", "East"]
+
+
+def test_what_was_set_aside_is_said(monkeypatch, tmp_path):
+    model = KModes(2, random_state=0).fit(pd.DataFrame({name: ["x", "y"] * 10 for name in ("city", "zip")}))
+    monkeypatch.setattr(type(model._model.centres), "remarks", lambda _: [Remark("redundant", (0, 1))])
+    sentence = "“city” and “zip” repeat each other, and count once."
+    assert sentence in str(model.describe())
+    assert sentence in model.report(path=tmp_path / "r.html").read_text()
+    assert model.describe().to_dict()["remarks"] == [
+        {"kind": "redundant", "columns": ["city", "zip"], "text": sentence}
+    ]
