@@ -48,7 +48,7 @@ def test_text_and_report_say_so_and_flag_a_small_base(survey, model, tmp_path):
         assert f"The 150 rows have an effective size of {kish(survey.w):.0f}." in text
         assert "% weighted)" in text
         assert "small base" in text
-    plain = str(KPrototypes(3, random_state=0).fit(mixed()[0]).describe())
+    plain = str(KPrototypes(3, random_state=0).fit(pd.DataFrame(mixed()[0])).describe())
     assert "weighted" not in plain
     assert "small base" not in plain
 

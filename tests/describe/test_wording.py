@@ -5,6 +5,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
+from planted import planted
 
 from chainmodes import ChainMixture, KModes, KPrototypes
 from chainmodes._describe.conditions import cut_points
@@ -123,7 +124,7 @@ def test_names_are_words():
         {"age": rng.normal(30 + 30 * is_second, 3), "spend": rng.normal(90 - 50 * is_second, 3)}
     )
     assert KPrototypes(2, random_state=0).fit(frame).cluster_names_ == [
-        "younger, high spend",
+        "high spend, younger",
         "older, low spend",
     ]
     ratings = pd.DataFrame(
@@ -148,12 +149,11 @@ def test_twins_are_told_apart_at_the_start_of_their_names():
 
 
 def test_a_name_does_not_claim_what_only_a_minority_has():
-    rng = np.random.default_rng(0)
-    towns = np.array([f"Town {letter}" for letter in "ABCDEFGH"])
-    frame = pd.DataFrame({"town": towns[np.append(rng.integers(4, size=300), 4 + rng.integers(4, size=200))]})
-    frame["region"] = np.where(np.arange(500) < 300, "West", "East")
-    model = KModes(2, random_state=0).fit(frame)
-    assert model.cluster_names_ == ["West", "East"]
+    codes, _, _ = planted(900, 6, 2, n_levels=12, noise=0.75)
+    model = ChainMixture(2, random_state=0).fit(np.char.add("v", codes.astype(str)))
+    for cluster in model.describe():
+        assert cluster.levels[0].share < 0.5
+        assert cluster.name == f"leans {cluster.levels[0].text()}"
 
 
 def test_what_was_set_aside_is_said(monkeypatch, tmp_path):

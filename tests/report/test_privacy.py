@@ -18,7 +18,7 @@ def frame():
     """Two large groups, and three rows that are like nobody else."""
     codes, truth, _ = planted(120, 4, 2, noise=0.1)
     common = pd.DataFrame(PLACES[codes], columns=list("abcd")).assign(income=1000.5 + 500 * truth)
-    few = pd.DataFrame({name: [f"Secret {name}"] * 3 for name in "abcd"}).assign(income=1234.0)
+    few = pd.DataFrame({name: [f"Secret {name}"] * 3 for name in "abcd"}).assign(income=876.0)
     return pd.concat([common, few], ignore_index=True)
 
 
@@ -26,18 +26,18 @@ def words_of(path):
     return re.sub(r"<path [^>]*>", "", path.read_text())
 
 
-@pytest.mark.parametrize("weight", [None, 40.5])
+@pytest.mark.parametrize("weight", [None, 5.5])
 @pytest.mark.parametrize("has_table", [False, True])
 def test_nothing_is_said_of_fewer_than_five_real_rows(frame, weight, has_table, tmp_path):
-    weights = weight and np.where(frame.income == 1234, weight, 1)
-    init = frame.iloc[[frame.income.argmin(), frame.income.argmax(), -1]]
+    weights = weight and np.where(frame.income == 876, weight, 1)
+    init = frame.iloc[[(frame.income == 1000.5).argmax(), frame.income.argmax(), -1]]
     model = KPrototypes(3, init=init, n_init=1).fit(frame, survey_weight=weights)
     own = str(model.describe())
     assert "Secret a" in own
-    assert "1234" in own
+    assert "876" in own
     table = {"X": frame, "survey_weight": weights} if has_table else {}
     page = words_of(model.report(path=tmp_path / "r.html", **table))
-    assert not re.search("Secret|1234", page)
+    assert not re.search("Secret|876", page)
     assert "Too few rows to describe." in page
     assert (
         page.count(">–<")
@@ -46,7 +46,7 @@ def test_nothing_is_said_of_fewer_than_five_real_rows(frame, weight, has_table, 
 
 
 def test_a_counted_row_stands_for_so_many_people(frame, tmp_path):
-    model = KPrototypes(3, random_state=0).fit(frame, sample_weight=np.where(frame.income == 1234, 20, 1))
+    model = KPrototypes(3, random_state=0).fit(frame, sample_weight=np.where(frame.income == 876, 20, 1))
     assert "Secret a" in words_of(model.report(path=tmp_path / "r.html"))
 
 

@@ -9,7 +9,7 @@ from .._table import Name
 from .._wording import joined
 from .conditions import Amount, Condition
 from .titles import Title
-from .traits import Trait
+from .traits import CHAIN_LEAD, Trait
 
 SMALL_BASE = 50  # effective rows; a share of so few is uncertain by up to 14 points
 _SET_ASIDE = {
@@ -134,7 +134,7 @@ class Clusters:
 def highlights(levels: tuple[Trait, ...], chains: tuple[Trait, ...]) -> list[Trait]:
     """Levels, and before them any chains that say far more than the best level."""
     best = max((trait.strength for trait in levels), default=0)
-    return [*(chain for chain in chains if chain.strength > 3 * best), *levels]
+    return [*(chain for chain in chains if chain.strength > CHAIN_LEAD * best), *levels]
 
 
 def _plain(value: Any) -> Any:

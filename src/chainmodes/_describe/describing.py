@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .._errors import InputError
 from .._model import Model
-from .._model.aggregates import Aggregates, entropy, information
+from .._model.aggregates import Aggregates, entropy
 from .._model.labelling import labels_of
 from .._model.reading import as_fitted
 from .._table import Column, Name, Rows, Table
@@ -141,8 +141,7 @@ class Describer:
     @cached_property
     def _told(self) -> NDArray[np.float64]:
         """What each column says of the clusters: alone or, if that is more, once its partner is known."""
-        aggregates = self._aggregates
-        told = {c: information(table, aggregates.evidence.sum()) for c, table in aggregates.tables.items()}
+        aggregates, told = self._aggregates, self._aggregates.informations
         best = np.array([told[j,] for j in range(len(self._traits.columns))])
         for pair in aggregates.pairs:
             for j, partner in (pair, pair[::-1]):

@@ -22,7 +22,7 @@ _YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
 _ANSWERS = re.compile(
     r"(very |somewhat |strongly )?(true|false|none|other|unknown|absent|present|normal|good|bad|poor|fair|"
     r"low|medium|high|small|large|short|long|never|rarely|sometimes|often|always|daily|weekly|monthly|"
-    r"neutral|(dis)?agree|yes|not?|neither|blank|don.t|i)\b.*",
+    r"neutral|(dis)?agree|blank|(yes|not?|other|neither|don.t|i)\b.*)",
     re.I,
 )
 _DEGREE = re.compile(r"^(very|somewhat|slightly|strongly|fairly|quite|mostly|tend to) ", re.I)

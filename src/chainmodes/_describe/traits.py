@@ -26,6 +26,9 @@ from .titles import Title, titles_of
 FEWEST_SHARED = 5
 """What fewer real rows have may identify them, and stays out of anything that is meant to be sent on."""
 
+CHAIN_LEAD = 3
+"""A pair that says this many times what its columns do alone comes before them."""
+
 _LEAST_EXCESS = 0.05
 _LEAST_EVIDENCE = 3.0  # nats, about p = 0.01 for one test
 _CHAIN_BONUS = 1.1  # how much more than the better of its columns a pair must say
@@ -170,6 +173,14 @@ def _choices(aggregates: Aggregates, titles: dict[Name, Title]) -> list[Choices]
     ordered = [j for j, c in enumerate(columns) if c.kind.is_numeric or _is_scale(c, grouping.kept[j])]
     say = (np.minimum(aggregates.evidence, _AMPLE_ROWS) / (aggregates.sizes + 1e-300))[:, None]
     cuts = dict(zip(ordered, cut_points([aggregates.tables[j,][:, 1:] * say for j in ordered]), strict=True))
+    # A column that tells the clusters apart only beside a partner is cut where the two together do.
+    told = aggregates.informations
+    for pair in sorted(aggregates.pairs, key=told.__getitem__):
+        if told[pair] > CHAIN_LEAD * sum(told[j,] for j in pair):
+            table = aggregates.tables[pair][:, 1:, 1:] * say[:, None]
+            for j, lines in zip(pair, (table.swapaxes(1, 2), table), strict=True):
+                if j in cuts:
+                    [cuts[j]] = cut_points([lines.reshape(-1, lines.shape[2])])
 
     def choices(j: int, column: Column) -> Choices:
         title = titles[column.name]

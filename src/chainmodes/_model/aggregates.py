@@ -100,6 +100,10 @@ class Aggregates:
     def n_counted(self) -> NDArray[np.float64]:
         return self.row_tables[0,].sum(axis=1)
 
+    @cached_property
+    def informations(self) -> dict[Chain, float]:
+        return {chain: information(table, self.evidence.sum()) for chain, table in self.tables.items()}
+
     def state(self) -> dict[str, Any]:
         return self.grouping.state() | {
             "pairs": self.pairs,
