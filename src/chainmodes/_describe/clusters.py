@@ -94,10 +94,10 @@ class Clusters:
     numbers: dict[Name, Spread]
     """The whole table's."""
     titles: dict[Name, Title]
-    shares: dict[Condition, tuple[float, ...]]
+    shares: dict[Condition, tuple[float | None, ...]]
     """The share of each cluster, and last of the table, for every condition among `levels` and `profiled`.
 
-    Those of one question stand together. A share is NaN where too few rows answered.
+    Those of one question stand together. A share is None where too few rows answered.
     """
     remarks: tuple[SetAside, ...]
     notes: tuple[str, ...]

@@ -116,9 +116,10 @@ def range_conditions(
 
 
 def span_conditions(
-    column: Column, title: Title, cuts: Sequence[int]
+    column: Column, title: Title, is_seen: NDArray[np.bool_], cuts: Sequence[int]
 ) -> Iterator[tuple[Condition, int, int]]:
-    for first, last, side in _runs(cuts, len(column.levels)):
+    for start, end, side in _runs(cuts, len(column.levels)):
+        first, last = (start + np.flatnonzero(is_seen[start - 1 : end])[[0, -1]]).tolist()
         levels = column.levels[first - 1 : last]
         value = levels[0] if first == last else Span(levels)
         yield Condition(column.name, value, title, _span_text(levels, side), side), first, last

@@ -108,7 +108,7 @@ class Describer:
             self._importance(self._profiled),
             overall,
             titles,
-            {condition: self._traits.shares(condition, max(fewest_rows, 1)) for condition in conditions},
+            {c: _or_none(self._traits.shares(c, max(fewest_rows, 1))) for c in conditions},
             tuple(
                 SetAside.of(remark.kind, {used[j].name: titles[used[j].name] for j in remark.columns})
                 for remark in self.model.centres.remarks()
@@ -176,6 +176,10 @@ class Describer:
         for i, label in enumerate(labels[best].tolist()):
             typical[label] = (*typical.get(label, ()), {name: cells[name][i] for name in names})
         return typical
+
+
+def _or_none(values: NDArray[np.float64]) -> tuple[float | None, ...]:
+    return tuple(np.where(np.isnan(values), None, values).tolist())  # type: ignore[call-overload]
 
 
 def _usualness(counts: NDArray[np.float64], is_numeric: bool) -> NDArray[np.float64]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -112,6 +113,7 @@ class _Phrasing:
     def __init__(self, found: Traits) -> None:
         self._levels = {column.name: column.levels for column in found.columns}
         self._dates = {column.name for column in found.columns if column.is_date}
+        self._of = cache(self._phrase)
         self._n_scales = Counter(self._levels.values())
         self._n_columns = Counter(level for levels in self._levels.values() for level in levels)
 
@@ -123,7 +125,7 @@ class _Phrasing:
         twins = [t for t in beside if (t.conditions[0].value, t.overall) == (first.value, trait.overall)]
         return _Phrase("", first.answer) if len(twins) > 2 and " " in str(first.value) else self._of(first)
 
-    def _of(self, condition: Condition) -> _Phrase:
+    def _phrase(self, condition: Condition) -> _Phrase:
         subject, answer, side = _subject(condition), condition.answer, condition.side
         levels = self._levels[condition.column]
         if subject.startswith(("a ", "an ")) and answer.casefold() in _YES | _NO:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from math import nan
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -113,14 +112,12 @@ class Traits:
             tuple(self._trait(k, chains[c], int(at[c, k])) for c in order[k] if peaks[c, k]) for k in clusters
         ]
 
-    def shares(self, condition: Condition, fewest_rows: int = 1) -> tuple[float, ...]:
+    def shares(self, condition: Condition, fewest_rows: int = 1) -> NDArray[np.float64]:
         """A condition's share of each cluster and last of the table; NaN where too few rows answered."""
         j, at = self.place(condition)
         figures = self._figures[j,]
         is_shown = np.append(figures.n_answered >= fewest_rows - 1e-6, True)
-        return tuple(
-            s if shown else nan for s, shown in zip(figures.shares[:, at].tolist(), is_shown, strict=True)
-        )
+        return np.where(is_shown, figures.shares[:, at], np.nan)
 
     def place(self, condition: Condition) -> tuple[int, int]:
         """Its column, and its rank among that column's conditions."""
@@ -160,12 +157,15 @@ class Traits:
         return table.reshape(len(table), -1), answered
 
     def _n_quoted(self, j: int) -> NDArray[np.float64]:
-        """The rows of the table that have the rarer of the levels at the ends of each condition."""
+        """The rows of the table that have the rarest level that each condition quotes."""
         conditions, first, last = self._choices[j]
         n_rows = self._aggregates.row_tables[j,].sum(axis=0)
         if self.columns[j].kind.is_numeric or not isinstance(self.columns[j].levels[0], str):
             return np.full(len(conditions), np.inf)
-        return np.minimum(n_rows[first], n_rows[last])
+        sides = np.array([c.side if c.answer.endswith((" or more", " or less")) else 0 for c in conditions])
+        return np.minimum(
+            n_rows[np.where(sides == -1, last, first)], n_rows[np.where(sides == 1, first, last)]
+        )
 
 
 def _choices(aggregates: Aggregates, titles: dict[Name, Title]) -> list[Choices]:
@@ -189,7 +189,9 @@ def _choices(aggregates: Aggregates, titles: dict[Name, Title]) -> list[Choices]
                 range_conditions(column, title, grouping.bounds[j - len(grouping.kept)], cuts[j])
             )
         if j in cuts:
-            return Choices.of(span_conditions(column, title, cuts[j]))
+            return Choices.of(
+                span_conditions(column, title, aggregates.tables[j,][:, 1:].any(axis=0), cuts[j])
+            )
         return Choices.of(level_conditions(column, title, grouping.kept[j]))
 
     return [choices(j, column) for j, column in enumerate(columns)]

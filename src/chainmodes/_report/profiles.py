@@ -108,10 +108,10 @@ def _nodes(cluster: Cluster) -> list[Condition]:
     return list(dict.fromkeys(c for trait in cluster.chains[:_N_CHAINS] for c in trait.conditions))
 
 
-def _heat(share: float, overall: float) -> HeatCell:
-    excess = np.clip(np.nan_to_num(share - overall) / 0.7, -1, 1)
+def _heat(share: float | None, overall: float | None) -> HeatCell:
+    excess = 0 if share is None or overall is None else np.clip((share - overall) / 0.7, -1, 1)
     rgb = _EVEN + abs(excess) * ((_ABOVE if excess > 0 else _BELOW) - _EVEN)
-    return HeatCell(percent(share) if share == share else "–", f"#{bytes(rgb.astype(np.uint8)).hex()}")
+    return HeatCell("–" if share is None else percent(share), f"#{bytes(rgb.astype(np.uint8)).hex()}")
 
 
 def _label(condition: Condition, most: int) -> str:
