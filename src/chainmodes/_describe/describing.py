@@ -124,7 +124,7 @@ class Describer:
 
     def _fitted_traits(self, most: int, fewest_rows: int) -> Iterator[list[tuple[Trait, ...]]]:
         """Each cluster's levels, and each cluster's chains."""
-        for chains in ([(j,) for j in self._fitted], list(self._aggregates.pairs)):
+        for chains in ([(j,) for j in self._fitted], self._aggregates.pairs):
             yield self._traits.best(chains, most, fewest_rows)
 
     def _spreads(self, fewest_rows: int) -> list[dict[Name, Spread]]:
@@ -169,7 +169,8 @@ class Describer:
             likeness += _usualness(self._aggregates.tables[j,], is_numeric)[labels, groups[j]]
         order = np.lexsort((-likeness.round(9), labels))
         best = order[np.arange(len(order)) - np.searchsorted(labels[order], labels[order]) < _N_TYPICAL]
-        cells, typical = _cells(model.schema.used, rows.take(best)), {}
+        cells = _cells(model.schema.used, rows.take(best))
+        typical: dict[int, tuple[dict[Name, Any], ...]] = {}
         names = [
             name for name in dict.fromkeys([*(c.name for c in model.schema.columns), *cells]) if name in cells
         ]

@@ -1,5 +1,6 @@
 """What sets a cluster apart: the levels, ranges and pairs of them that it has more of than the table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
@@ -95,7 +96,7 @@ class Traits:
         self._figures = {chain: self._figures_of(chain) for chain in aggregates.tables}
         self._positions = {column.name: j for j, column in enumerate(self.columns)}
 
-    def best(self, chains: list[Chain], most: int, fewest_rows: int) -> list[tuple[Trait, ...]]:
+    def best(self, chains: Sequence[Chain], most: int, fewest_rows: int) -> list[tuple[Trait, ...]]:
         """For each cluster, the best trait of each of its `most` telling chains, strongest first."""
         clusters = range(len(self._aggregates.sizes))
         at, peaks = np.zeros((2, len(chains), len(clusters)))
@@ -190,7 +191,7 @@ def _choices(aggregates: Aggregates, titles: dict[Name, Title]) -> list[Choices]
             )
         if j in cuts:
             return Choices.of(
-                span_conditions(column, title, aggregates.tables[j,][:, 1:].any(axis=0), cuts[j])
+                span_conditions(column, title, aggregates.tables[j,][:, 1:].sum(axis=0) > 0, cuts[j])
             )
         return Choices.of(level_conditions(column, title, grouping.kept[j]))
 

@@ -186,7 +186,9 @@ def _count(
     """
     k, narrow, weights = len(centres), as_fitted(fitted, rows), rows.weights
     labels, codes = labels_of(centres, narrow), grouping.codes(rows)
-    totals = [np.bincount(labels, weights * each, k) for each in (1, confidence_of(centres, narrow), weights)]
+    totals: list[NDArray] = [
+        np.bincount(labels, weights * each, k) for each in (1, confidence_of(centres, narrow), weights)
+    ]
     totals.append(cells.count(codes, labels, weights, k))
     if row_weight != 1:
         totals.append(cells.count(codes, labels, weights / row_weight if row_weight else np.sign(weights), k))
