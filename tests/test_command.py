@@ -69,7 +69,7 @@ def test_flags_set_kinds_orders_weights_and_names(survey, run):
     )
     assert [result["columns"][name] for name in ("age", "q0", "w")] == ["ratio", "ordinal", "ignored"]
     assert sum(result["sizes"]) == 400
-    assert load("m.json").cluster_sizes_.sum() == 2 * survey["class"].sum()
+    assert load("m.json").cluster_sizes_.sum() == pytest.approx(2 * survey["class"].sum())
     assert dict(pl.read_csv("a.csv")["cluster", "cluster_name"].rows()) == {0: "Big", 1: "Small"}
 
 

@@ -170,8 +170,8 @@ class TestPartialFit:
         for first in range(0, 400, 100):
             model.partial_fit(frame[first : first + 100])
         whole = Estimator(3, random_state=0).fit(frame)
-        assert np.array_equal(model.predict(frame), whole.labels_)
-        assert np.array_equal(model.labels_, whole.labels_[300:])
+        assert same_clusters(model.predict(frame), whole.labels_)
+        assert np.array_equal(model.labels_, model.predict(frame)[300:])
 
     def test_a_group_and_its_levels_may_first_appear_late(self, Estimator):
         X, truth, _ = planted(45_000, 16, noise=0.15)

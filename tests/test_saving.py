@@ -75,6 +75,7 @@ def test_format_1_models_still_give_their_labels(Estimator):
     assert len(model.describe().clusters) == 3
 
 
+@pytest.mark.filterwarnings("ignore:These rows differ")
 def test_a_format_1_mixture_keeps_its_chains():
     model, rows = (
         load(FIXTURES / "format-1" / "chained.json"),

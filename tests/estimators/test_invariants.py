@@ -53,6 +53,7 @@ def test_labels_agree_with_predict_and_transform_on_a_table_full_of_ties(Estimat
 
 
 def test_every_frame_library_gives_the_same_fit(Estimator, columns, make_frame):
+    columns = dict(sorted(columns.items()))  # as named columns are taken
     expected = Estimator(4, random_state=1).fit([list(row) for row in zip(*columns.values(), strict=True)])
     model = Estimator(4, random_state=1).fit(make_frame(columns))
     assert np.array_equal(model.labels_, expected.labels_)

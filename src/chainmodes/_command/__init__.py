@@ -7,14 +7,17 @@ from importlib import import_module
 
 from .._errors import InputError
 from .arguments import build_parser
-from .console import say, showing_progress
+from .console import say, showing_progress, spell_any_text
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    spell_any_text()
     args = build_parser().parse_args(argv)
     try:
         _load_numba()
-        with showing_progress():
+        from .._files.atomic import unwinding_on_termination
+
+        with unwinding_on_termination(), showing_progress():
             output = import_module(f".{args.command}", __name__).run(args)
         # A table written to standard output must not have a summary mixed into it.
         print(output, file=sys.stderr if getattr(args, "out", None) == "-" else sys.stdout, flush=True)

@@ -18,14 +18,17 @@ def build_parser() -> ArgumentParser:
         return commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
 
     fit = command("fit", "cluster a table and describe the clusters")
-    fit.add_argument("-k", type=_count_or_auto, default="auto", metavar="N", help="clusters (default: auto)")
-    fit.add_argument("--method", choices=METHOD_NAMES, default="mixture", help="default: %(default)s")
+    fit.add_argument("-k", type=_count_or_auto, metavar="N", help="clusters (default: auto)")
+    fit.add_argument("--method", choices=METHOD_NAMES, help="default: mixture")
+    fit.add_argument(
+        "--like", metavar="MODEL", help="go on from a saved model, and keep its numbers and names"
+    )
     fit.add_argument("--names", nargs="+", metavar="NAME", help="name the clusters, largest first")
     fit.add_argument("--save", metavar="MODEL", help="write the model as JSON, for predict")
     fit.add_argument("--report", metavar="FILE.html", help="write a self-contained report")
     fit.add_argument("--typical-rows", action="store_true", help="show three real rows of each cluster in it")
     fit.add_argument(
-        "--profile", action="append", default=[], metavar="COL", help="also describe an ignored column"
+        "--profile", action="append", default=[], metavar="COL", help="describe a column, but do not fit it"
     )
     fit.add_argument("--scheduler", metavar="ADDRESS", help="fit on a Dask cluster that can see the files")
     _add_seed(fit)
@@ -33,6 +36,9 @@ def build_parser() -> ArgumentParser:
 
     predict = command("predict", "label a table with a saved model, and report drift")
     predict.add_argument("model", metavar="MODEL", help="a model written by fit --save")
+    predict.add_argument(
+        "--ignore", action="append", default=[], metavar="COL", help="go on without a fitted column"
+    )
     _add_output(predict, required=True)
 
     inspect = command("inspect", "show how a file is read, and what each column holds")
@@ -56,7 +62,11 @@ def build_parser() -> ArgumentParser:
             metavar="COL",
             help="known classes: scored, never fitted",
         )
-        subcommand.add_argument("--weight", metavar="COL", help="a column of row weights")
+        weights = subcommand.add_mutually_exclusive_group()
+        weights.add_argument(
+            "--weight", metavar="COL", help="survey weights, of which only the ratios matter"
+        )
+        weights.add_argument("--counts", metavar="COL", help="how many rows each row stands for")
         subcommand.add_argument("--json", action="store_true", help="print one JSON object")
         subcommand.add_argument("--jobs", type=int, metavar="N", help="threads (default: all cores)")
         if subcommand is not predict:
@@ -75,6 +85,7 @@ def _add_output(parser: ArgumentParser, required: bool) -> None:
         metavar="FILE",
         help="write the rows with their clusters: CSV, Parquet or xlsx",
     )
+    parser.add_argument("--probabilities", action="store_true", help="add each cluster's probability to it")
     parser.add_argument("--out-column", default="cluster", metavar="NAME", help="default: %(default)s")
 
 

@@ -1,5 +1,7 @@
 """Messages and progress, which go to standard error; and results as JSON."""
 
+import codecs
+import io
 import json
 import sys
 from collections.abc import Iterator
@@ -8,6 +10,24 @@ from typing import Any
 
 from .. import _progress
 from .._wording import printable
+
+_PLAIN_SIGNS = str.maketrans(
+    {"≤": "<=", "≥": ">=", "…": "...", "−": "-", "–": "-", "“": '"', "”": '"', "×": "x", "→": "->"}
+)
+
+
+def spell_any_text() -> None:
+    """Let a console that lacks a character show a plain sign or an escape, and not fail."""
+
+    def spell(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeEncodeError)
+        text = error.object[error.start : error.end].translate(_PLAIN_SIGNS)
+        return text.encode("ascii", "backslashreplace").decode(), error.end
+
+    codecs.register_error("chainmodes", spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="chainmodes")
 
 
 def say(*messages: str) -> None:

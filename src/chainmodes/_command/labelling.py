@@ -1,8 +1,9 @@
-"""The pass that labels a file: writes its rows with their clusters, and counts what it sees."""
+"""The pass that writes a file's rows with their clusters, and scores them against known classes."""
 
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,26 +12,25 @@ import polars as pl
 from numpy.typing import NDArray
 
 from .. import _progress
-from .._engines import Threads
 from .._errors import InputError
 from .._evaluation.scores import adjusted_rand, matched_share
-from .._files import FileTable, check_writable, write_table
+from .._files import FileTable, check_writable, write_beside
+from .._files.batches import RawBatch
 from .._methods import Centres
-from .._model import Model
-from .._model.labelling import Scorer, confidence_of
+from .._model import Model, Weights
+from .._model.labelling import confidence_of, labels_of, probabilities_of
 from .._sources.streams import FileSource
 from .._table import Rows
 from .._table.columns import find_column
 from .._table.levels import key_of, plain
-from .._table.raw import checked_weights
-
-_LABELLED = np.dtype([("cluster", np.int32), ("confidence", np.float32)])
 
 
 def check_outputs(
     args: Namespace, source: FileSource, inputs: Iterable[str] = (), **others: str | None
 ) -> None:
     """Refuse, before any long work, an output that cannot be written or would destroy something."""
+    if args.probabilities and not args.out:
+        raise InputError("--probabilities adds columns to --out. Give that a file.")
     taken = {Path(path).resolve(): "an input" for path in [*map(str, source.parts), *inputs]}
     for flag, path in {"out": args.out, **others}.items():
         if path is None:
@@ -45,56 +45,94 @@ def check_outputs(
 
 def check_new_columns(args: Namespace, names: Iterable[Any]) -> None:
     added = (args.out_column, f"{args.out_column}_confidence", f"{args.out_column}_name")
-    if args.out and (clash := next((name for name in names if name in added), None)):
+    stems = (f"{args.out_column}_probability_",) if args.probabilities else ()
+    clashes = (name for name in map(str, names) if name in added or name.startswith(stems))
+    if args.out and (clash := next(clashes, None)):
         raise InputError(
             f"The table already has a column {clash!r}. Give the new one another name, as in: "
             "--out-column segment"
         )
 
 
-class Labelling:
-    def __init__(self, model: Model, source: FileSource, args: Namespace, threads: Threads) -> None:
-        self._model, self._args, self._threads = model, args, threads
-        self._scorer = Scorer(model.schema, model.centres, _labelled)
-        self._by_class: Counter[tuple[Any, int]] = Counter()
-        self.sizes = np.zeros(len(model.centres), np.int64)
-        self.weights = np.zeros(len(model.centres))
-        _progress.report("Labelling the rows")
-        frames = _progress.counted(map(self._label, source.batches()))
-        if args.out:
-            write_table(args.out, frames)
-        else:
-            for _ in frames:
-                pass
-        self.unknowns = self._scorer.unknowns
+def weights_of(args: Namespace) -> Weights:
+    return Weights.of(args.counts, args.weight)
 
-    def _label(self, batch: FileTable) -> pl.DataFrame:
-        args, values = self._args, batch.values
+
+def check_counts(args: Namespace, are_whole: bool) -> None:
+    if args.counts and not are_whole:
+        raise InputError(
+            f"--counts says how many rows each row stands for, but {args.counts!r} is not all whole numbers. "
+            "For survey weights, use --weight."
+        )
+
+
+def labelled(centres: Centres, rows: Rows, with_probabilities: bool) -> NDArray:
+    """A record for each row, of all that the command writes or counts."""
+    fields = {
+        "cluster": labels_of(centres, rows),
+        "confidence": confidence_of(centres, rows),
+        "weight": rows.weights,
+    }
+    if with_probabilities:
+        fields["probabilities"] = probabilities_of(centres, rows).astype(np.float32)
+    records = np.empty(len(rows), [(name, values.dtype, values.shape[1:]) for name, values in fields.items()])
+    for name, values in fields.items():
+        records[name] = values
+    return records
+
+
+@dataclass(eq=False)
+class Labelling:
+    model: Model
+    args: Namespace
+    totals: Any = 0
+    """For each cluster: its rows, their weight, and the sum of their squared weights."""
+    _by_class: Counter[tuple[Any, int]] = field(default_factory=Counter)
+
+    def run(
+        self, source: FileSource, records_of: Callable[[FileTable], NDArray], check: Callable[[], Any] = tuple
+    ) -> None:
+        """Label every batch. `check` may refuse the whole before the output appears."""
+
+        def batches() -> Iterator[tuple[RawBatch, pl.DataFrame]]:
+            for batch in _progress.counted(source.batches()):
+                yield (
+                    getattr(batch, "raw", None) or RawBatch(batch.cells),
+                    self._added(batch, records_of(batch)),
+                )
+            check()
+
+        _progress.report("Labelling the rows")
+        if self.args.out:
+            write_beside(self.args.out, batches() if source.is_streamed else list(batches()))
+        else:
+            for _ in batches():
+                pass
+
+    def _added(self, batch: FileTable, records: NDArray) -> pl.DataFrame:
+        args, stem, k = self.args, self.args.out_column, len(self.model.centres)
         check_new_columns(args, batch.cells.columns)
-        labelled = self._scorer(values, self._threads)
-        clusters = pl.Series(args.out_column, labelled["cluster"])
-        weights = checked_weights(args.weight and self._column(values, args.weight), len(values))
-        self.sizes += np.bincount(labelled["cluster"], minlength=len(self.sizes))
-        self.weights += np.bincount(labelled["cluster"], weights, len(self.sizes))
+        labels, weights = np.ascontiguousarray(records["cluster"]), records["weight"]
+        self.totals += np.array([np.bincount(labels, each, k) for each in (None, weights, weights**2)])
+        clusters = pl.Series(stem, labels)
         if args.label:
-            for pair, count in _pair_counts(self._column(values, args.label), clusters):
+            classes = batch.values.get_column(str(find_column(args.label, batch.values.columns)))
+            for pair, count in _pair_counts(classes, clusters):
                 self._by_class[pair] += count
 
-        added = [clusters, pl.Series(f"{args.out_column}_confidence", labelled["confidence"]).round(3)]
-        if self._model.names:
-            added.insert(1, pl.Series(f"{args.out_column}_name", self._model.names).gather(clusters))
-        return batch.cells.with_columns(added)
-
-    @staticmethod
-    def _column(values: pl.DataFrame, name: str) -> pl.Series:
-        return values.get_column(str(find_column(name, values.columns)))
+        added = [clusters, pl.Series(f"{stem}_confidence", records["confidence"]).round(3)]
+        if self.model.names:
+            added.insert(1, pl.Series(f"{stem}_name", self.model.names).gather(clusters))
+        for c in range(k if args.probabilities else 0):
+            added.append(pl.Series(f"{stem}_probability_{c}", records["probabilities"][:, c]).round(4))
+        return pl.DataFrame(added)
 
     def scores(self) -> dict[str, float]:
         """Agreement with `--label`, on the rows that have one."""
         if not self._by_class:
             return {}
         row_of = {name: row for row, name in enumerate({name for name, _ in self._by_class})}
-        counts = np.zeros((len(row_of), len(self.sizes)))
+        counts = np.zeros((len(row_of), len(self.model.centres)))
         for (name, cluster), count in self._by_class.items():
             counts[row_of[name], cluster] = count
         return {"accuracy": matched_share(counts), "adjusted_rand_index": adjusted_rand(counts)}
@@ -102,13 +140,7 @@ class Labelling:
     def agreement(self) -> list[str]:
         scores = self.scores()
         template = "Against {!r}: accuracy {accuracy:.1%}, adjusted Rand index {adjusted_rand_index:.3f}."
-        return [template.format(self._args.label, **scores)] if scores else []
-
-
-def _labelled(centres: Centres, rows: Rows) -> NDArray:
-    labelled = np.empty(len(rows), _LABELLED)
-    labelled["cluster"], labelled["confidence"] = centres.assign(rows)[0], confidence_of(centres, rows)
-    return labelled
+        return [template.format(self.args.label, **scores)] if scores else []
 
 
 def _pair_counts(classes: pl.Series, clusters: pl.Series) -> Iterator[tuple[tuple[Any, int], int]]:

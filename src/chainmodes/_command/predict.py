@@ -1,59 +1,110 @@
 """`chainmodes predict`."""
 
+import shlex
 from argparse import Namespace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._engines import Threads
-from .._model import load_model
+from .._files import FileTable
+from .._model import Model, load_model
+from .._model.drift import Drift, shifted_clusters
+from .._model.scoring import Scorer, refuse_unusable
 from .._sources.streams import FileSource
-from .._wording import grid
+from .._table import Name
+from .._wording import grid, printable
 from .console import as_json, say
 from .inputs import read_options
-from .labelling import Labelling, check_outputs
-
-_LEAST_SHIFT = 0.1  # of a cluster's own share
+from .labelling import Labelling, check_counts, check_outputs, labelled, weights_of
 
 
 def run(args: Namespace) -> str:
-    model = load_model(args.model)
+    model = load_model(args.model).ignoring(args.ignore)
     source = FileSource(args.file, read_options(args).following(model.schema.full_precedent()))
     check_outputs(args, source, [args.model])
+    weights = model.weights_for(source, weights_of(args))
+    new_scorer = partial(Scorer, model, partial(labelled, with_probabilities=args.probabilities), weights)
     with Threads(args.jobs) as threads:
-        labelling = Labelling(model, source, args, threads)
-    say(*source.notes, *labelling.unknowns.notices())
+        if args.out == "-" and source.is_streamed:  # what has gone down a pipe cannot be taken back
+            _label(Namespace(**vars(args) | {"out": None}), source, new_scorer(), threads)
+        labelling, drift = _label(args, source, scorer := new_scorer(), threads)
+    assert scorer.batch
+    say(*source.notes, *scorer.batch.notices())
 
-    n_rows = int(labelling.sizes.sum())
-    before, now = model.sizes / model.sizes.sum(), labelling.weights / (labelling.weights.sum() or 1)
-    shifted = _shifted(before, max(model.sizes.sum(), len(before)), now, n_rows)
+    sizes, before, now, is_shifted = _shares(model, labelling, scorer)
     if args.json:
-        unseen = labelling.unknowns.unseen
+        unseen = scorer.batch.unseen
         return as_json(
             {
-                "n_rows": n_rows,
+                "n_rows": scorer.batch.n_rows,
                 "n_clusters": len(now),
-                "sizes": labelling.sizes,
+                "sizes": sizes,
                 "shares": now,
                 "fitted_shares": before,
-                "shifted_clusters": np.flatnonzero(shifted),
+                "weight_column": weights.column,
+                "shifted_clusters": np.flatnonzero(is_shifted),
+                "drift": [vars(each) for each in drift],
                 "unseen_levels": {name: dict(counts.most_common(100)) for name, counts in unseen.items()},
-                "n_unknown_rows": labelling.unknowns.n_unknown_rows,
+                "n_unknown_rows": scorer.batch.n_sparse,
                 **labelling.scores(),
             }
         )
     names = [f"{c} {name}" for c, name in enumerate(model.names or [""] * len(now))]
-    drift = np.where(shifted, np.where(now > before, "grew", "shrank"), "")
+    words = np.where(is_shifted, np.where(now > before, "grew", "shrank"), "")
     rows = (
         (name, f"{size:,}", f"{share:.1%}", f"{fitted:.1%}", word)
-        for name, size, share, fitted, word in zip(names, labelling.sizes, now, before, drift, strict=True)
+        for name, size, share, fitted, word in zip(names, sizes, now, before, words, strict=True)
     )
-    return "\n\n".join(
-        [grid(["cluster", "rows", "share", "at fit", "drift"], rows, (1, 2, 3)), *labelling.agreement()]
-    )
+    paragraphs = [
+        grid(["cluster", "rows", "share", "at fit", "drift"], rows, (1, 2, 3)),
+        _basis(model, scorer),
+        "\n".join(map(printable, drift)),
+        *labelling.agreement(),
+    ]
+    return "\n\n".join(filter(None, paragraphs))
 
 
-def _shifted(before: NDArray, n_before: float, now: NDArray, n_now: int) -> NDArray[np.bool_]:
-    """Clusters whose share moved by more than three standard errors, and by enough to matter."""
-    error = np.sqrt(before * (1 - before) * (1 / n_before + 1 / n_now))
-    return np.abs(now - before) > np.maximum(3 * error, _LEAST_SHIFT * before)
+def _label(
+    args: Namespace, source: FileSource, scorer: Scorer, threads: Threads
+) -> tuple[Labelling, list[Drift]]:
+    labelling, drift = Labelling(scorer.model, args), list[Drift]()
+
+    def records_of(batch: FileTable) -> NDArray:
+        records = scorer(batch.values, threads)
+        check_counts(args, not args.counts or not (records["weight"] % 1).any())
+        return records
+
+    def check() -> None:
+        assert scorer.batch
+        drift.extend(refuse_unusable(scorer.model, scorer.batch, _remedy))
+
+    labelling.run(source, records_of, check)
+    return labelling, drift
+
+
+def _remedy(columns: list[Name]) -> str:
+    return " ".join(f"--ignore {shlex.quote(str(column))}" for column in columns)
+
+
+def _shares(model: Model, labelling: Labelling, scorer: Scorer) -> tuple[Any, ...]:
+    """Each cluster's rows, its share at the fit and now, and whether that shifted.
+
+    Weighted shares are compared with weighted ones, and rows with rows.
+    """
+    sizes, totals, squares = labelling.totals
+    if scorer.weights:
+        before, n_before = model.sizes, model.effective_size
+    else:
+        before, n_before = model.row_counts, model.row_counts.sum()
+    n_now = totals.sum() ** 2 / (squares.sum() or 1) if scorer.weights.is_survey else totals.sum()
+    before, now = before / (before.sum() or 1), totals / (totals.sum() or 1)
+    return sizes.astype(int), before, now, shifted_clusters(before, n_before, now, n_now)
+
+
+def _basis(model: Model, scorer: Scorer) -> str:
+    if scorer.weights:
+        return printable(f"Shares are weighted by {scorer.weights.column!r}.")
+    return "Both shares are unweighted, since this file has no weights." if model.weights.is_survey else ""

@@ -1,32 +1,36 @@
 """What all estimators share: the scikit-learn protocol around a `Model`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import fields
+from dataclasses import fields, replace
 from numbers import Integral
 from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _progress
+from .._describe.describing import cluster_names
 from .._engines import Threads
 from .._errors import InputError, warn
 from .._methods import Method
-from .._model import Fit, Model, Weights, save_model
-from .._model.labelling import Measure, Scorer, confidence_of, costs_of, distances_of, labels_of
+from .._model import Fit, Fitter, Model, Weights, save_model
+from .._model.labelling import labels_of
+from .._model.reading import column_names
+from .._model.refitting import options_like
 from .._model.weights import UNWEIGHTED
-from .._sources import FrameSource, source_of
+from .._sources import FrameSource, Source, source_of
 from .._table import ColumnOptions, Name, Table
 from .._table.extension import extended_table
 from .explaining import Explaining
+from .predicting import Predicting
 
 _SHARED_PARAMETERS = ("kinds", "categorical", "missing", "random_state")
 
 
-class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class Clusterer(Predicting, Explaining, ClusterMixin, BaseEstimator):
     """The base of every estimator.
 
     Parameters
@@ -48,7 +52,7 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
     Attributes
     ----------
     labels_ : ndarray of shape (n_rows,)
-        Clusters are numbered largest first. Equal to `predict` on the fitted rows.
+        Clusters are numbered largest first, except by `refit` and `partial_fit`.
     cluster_centroids_ : frame or ndarray of shape (n_clusters_, n_features_in_)
         Each cluster's commonest levels and mean numbers, in original values. Ignored columns are blank.
     cluster_sizes_ : ndarray of shape (n_clusters_,)
@@ -103,8 +107,24 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         two rows. Of `survey_weight` only the ratios matter, and the evidence is the rows' effective size.
         A `sample_weight` that is not whole cannot be counts, and is taken as survey weights.
         """
-        with self._fitting(X, Weights.of(sample_weight, survey_weight), categorical):
+        weights = Weights.of(sample_weight, survey_weight)
+        with self._fitting(source_of(X), weights, self._column_options(weights, categorical), Fitter.fit):
             return self
+
+    def refit(self, X: Any, *, sample_weight: Any = None, survey_weight: Any = None) -> Self:
+        """A new estimator, fitted on `X` with this one's clusters as the start. This one stays as it is.
+
+        It keeps the number of clusters, their numbers and names, the columns' settings and the weight
+        column. The earlier clusters are kept unless others fit clearly better. `changes_` says which were
+        kept, moved, were born or vanished. A loaded model can refit.
+        """
+        earlier = replace(self._model, names=cluster_names(self._model))
+        source, new = source_of(X, earlier.schema), clone(self).set_params(n_clusters=self.n_clusters_)
+        weights = earlier.weights_for(source, Weights.of(sample_weight, survey_weight))
+        options = replace(self._column_options(weights), kinds={})
+        options = options_like(earlier, column_names(source), options)
+        with new._fitting(source, weights, options, lambda fitter, table: fitter.refit(table, earlier)):
+            return new
 
     def partial_fit(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, survey_weight: Any = None
@@ -112,22 +132,27 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
         """Fit on one more batch, which may bring new levels. `labels_` is that of the batch.
 
         Earlier batches are remembered as a bounded, weighted sample, and the clusters are found afresh in
-        that sample plus the batch. So a group that first appears late is found, and clusters may be
-        renumbered; names given to them are dropped.
+        that sample plus the batch. So a group that first appears late is found. Clusters that last keep
+        their numbers and names, and `changes_` says which did.
         """
         if not isinstance(source_of(X), FrameSource):
             raise InputError("partial_fit takes a frame in memory. fit streams files and lazy frames itself.")
         if not hasattr(self, "model_"):
             return self.fit(X, y, sample_weight, survey_weight=survey_weight)
-        earlier, weights = self._model.table, Weights.of(sample_weight, survey_weight)
-        if earlier is None:
-            raise InputError("A model file holds no rows to go on from. Use pickle between partial fits.")
+        earlier, weights = self._model, Weights.of(sample_weight, survey_weight)
+        if earlier.table is None:
+            raise InputError(
+                "A model file holds no rows to go on from. Use refit, or pickle between partial fits."
+            )
+        weights, sample = earlier.weights_for(source_of(X), weights), earlier.table.sample
+        sample = replace(sample, given_weights=sample.weights * earlier.table.unit_weight)
         with self._working() as threads:
             options = self._column_options(weights)
-            table = extended_table(earlier.schema, earlier.sample, X, options, threads, type(self).__name__)
-            fit = Fit.of(self._method(), table, generator(self.random_state), **self._shared_parameters())
+            table = extended_table(earlier.schema, sample, X, options, threads, type(self).__name__)
+            fit = self._fitter(weights).extend(table, earlier)
             self._adopt(fit.model)
-            self.labels_ = fit.labels()[len(earlier.sample) :]
+            self.labels_, self.changes_ = fit.labels()[len(sample) :], fit.changes
+        warn(fit.remarks)
         return self
 
     def fit_predict(
@@ -141,27 +166,6 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
     ) -> Any:
         """Fit, and return `labels_`."""
         return self.fit(X, y, sample_weight, categorical, survey_weight=survey_weight).labels_
-
-    def predict(self, X: Any, categorical: Any = None) -> Any:
-        """The cluster of each row.
-
-        Columns are matched by name. A level that the fit never saw counts as a blank, with a warning.
-        `categorical` has no effect, since the fit settled the kinds; scripts written for kmodes pass it.
-        """
-        return self._measure(X, labels_of)
-
-    def transform(self, X: Any) -> Any:
-        """The cost of each row in each cluster, shape (n_rows, n_clusters_)."""
-        return self._measure(X, distances_of)
-
-    def confidence(self, X: Any) -> Any:
-        """How clearly each row belongs to its cluster, from 0 to 1. A row with no known cell gets 0."""
-        return self._measure(X, confidence_of)
-
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None, *, survey_weight: Any = None) -> float:
-        """The opposite of the total cost of `X`, so that higher is better."""
-        total = self._measure(X, costs_of, Weights.of(sample_weight, survey_weight).given).sum()
-        return -float(total.compute() if source_of(X).is_lazy else total)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as JSON, for `chainmodes.load` or `chainmodes predict`. It holds no rows."""
@@ -199,20 +203,22 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
             is_survey=weights.is_survey,
         )
 
-    def _shared_parameters(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _SHARED_PARAMETERS}
+    def _fitter(self, weights: Weights) -> Fitter:
+        shared = {name: getattr(self, name) for name in _SHARED_PARAMETERS}
+        return Fitter(self._method(), generator(self.random_state), weights, shared)
 
     @contextmanager
     def _fitting(
-        self, X: Any, weights: Weights, categorical: Any = None, ks: list[int] | None = None
+        self, source: Source, weights: Weights, options: ColumnOptions, how: Callable[[Fitter, Table], Fit]
     ) -> Iterator[Fit]:
-        """Become the fit of `X`, whose rows stay at hand within the block."""
-        method, source, rng = self._method(), source_of(X), generator(self.random_state)
-        options = self._column_options(weights, categorical)
+        """Become the fit of `source`, whose rows stay at hand within the block."""
+        fitter = self._fitter(weights)
         with self._working() as threads, source.table(options, threads) as table:
-            fit = Fit.of(method, table, rng, ks, weights, **self._shared_parameters())
+            fit = how(fitter, table)
             self._adopt(fit.model)
             self.labels_ = self._measure(source, labels_of, check=False) if source.is_lazy else fit.labels()
+            if fit.changes:
+                self.changes_ = fit.changes
             warn(fit.notices())
             yield fit
 
@@ -238,17 +244,6 @@ class Clusterer(Explaining, ClassNamePrefixFeaturesOutMixin, TransformerMixin, C
     def _working(self) -> Iterator[Threads]:
         with Threads(self.n_jobs) as threads, _progress.progress_bar() if self.verbose else nullcontext():
             yield threads
-
-    def _measure(self, X: Any, measure: Measure, weights: Any = None, check: bool = True) -> Any:
-        """`measure` of every row of `X`: an array, or a lazy Dask collection for a Dask DataFrame."""
-        model = self._model
-        source = source_of(X, model.schema)
-        source.check_weights(weights)
-        scorer = Scorer(model.schema, model.centres, measure, weights, type(self).__name__)
-        with Threads(self.n_jobs) as threads:
-            values = source.per_row(scorer.warning if source.is_lazy else scorer, threads)
-        warn(scorer.unknowns.notices())
-        return values
 
     @contextmanager
     def _table(

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from sklearn.base import clone
 
 from .._errors import InputError
-from .._model import Weights
+from .._model import Fitter, Weights
 from .._selection.choosing import DEFAULT_KS, candidates_of
 from .._selection.selection import Selection
+from .._sources import source_of
 from .._wording import listed
 from .base import Clusterer
 from .registry import ESTIMATORS
@@ -56,7 +58,9 @@ def select_k(
     2
     """
     ks, estimator = candidates_of(ks), _estimator(method).set_params(**parameters)
-    with estimator._fitting(X, Weights.of(sample_weight, survey_weight), ks=ks) as fit:
+    weights = Weights.of(sample_weight, survey_weight)
+    options, choose = estimator._column_options(weights), partial(Fitter.choose, ks=ks)
+    with estimator._fitting(source_of(X), weights, options, choose) as fit:
         assert fit.chooser
         estimator.selection_ = selection = fit.chooser.selection()
     estimator.set_params(n_clusters=selection.best_k)

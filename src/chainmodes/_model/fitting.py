@@ -1,22 +1,27 @@
-"""The one way from a source of rows to a model, behind `fit`, `select_k` and the command."""
+"""The one way from a table to a model, behind `fit`, `partial_fit`, `refit`, `select_k` and the command."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._methods import Method, Run
+from .._engines import MemoryParts
+from .._methods import Centres, Method, Run
 from .._methods.loop import largest_first
 from .._selection.choosing import Chooser
 from .._selection.stability import with_clusters
-from .._table import Table
+from .._table import Rows, Table, settle
+from .._wording import listed
 from .aggregates import Aggregates
-from .labelling import Unknowns, labels_of
+from .baseline import Baseline, Ruler
+from .labelling import labels_of
 from .model import Model
 from .reading import fitted_table
+from .refitting import Changes, continued, earlier_labels, matched
+from .scoring import sparse_notices
 from .weights import UNWEIGHTED, Weights
 
 
@@ -28,56 +33,140 @@ class Fit:
     table: Table
     chooser: Chooser | None = None
     """What chose the number of clusters, unless that was given."""
-
-    @classmethod
-    def of(
-        cls,
-        method: Method,
-        table: Table,
-        rng: np.random.Generator,
-        ks: list[int] | None = None,
-        weights: Weights = UNWEIGHTED,
-        **parameters: Any,
-    ) -> Self:
-        """Fit the method's number of clusters, or the best of `ks`."""
-        if ks is None:
-            return cls(_model_of(method, table, method.fit(table, rng), weights, parameters), table)
-        chooser = Chooser(method, table, ks, rng)
-        method = with_clusters(method, chooser.choice.best_k)
-        return cls(_model_of(method, table, chooser.run, weights, parameters), table, chooser)
+    changes: Changes | None = None
+    """What became of an earlier model's clusters."""
+    remarks: tuple[str, ...] = ()
 
     def labels(self) -> NDArray[np.int32]:
         return self.table.parts.gather(partial(labels_of, self.model.centres))
 
+    def count_rows(self) -> NDArray[np.int64]:
+        """The table's rows in each cluster, whatever they weigh."""
+        return self.table.parts.total(partial(_sizes, self.model.centres, is_weighted=False))
+
     def notices(self) -> Iterator[str]:
         """What the user should know about this fit."""
         table = self.table
-        yield from table.notices
+        yield from (*table.notices, *self.remarks)
         asked, found = self.model.method.n_clusters, len(self.model.centres)
         if asked != "auto" and found < asked:
             n_distinct = len(table.sample)
             cause = f"has only {n_distinct} distinct rows" if n_distinct < asked else "supports no more"
             yield f"Found {found} clusters, not {asked}: the table {cause}."
         if table.sample.is_blank().any():
-            yield from Unknowns({}, table.parts.total(lambda rows: int(rows.is_blank().sum()))).notices()
+            yield from sparse_notices(table.parts.total(lambda rows: int(rows.is_blank().sum())))
 
 
-def _model_of(method: Method, table: Table, run: Run, weights: Weights, parameters: dict[str, Any]) -> Model:
-    centres, sizes, cost = largest_first(run, table)
-    # The real rows behind survey weights can only be counted while they are at hand.
-    counted = Aggregates.of(centres, table.schema, table) if table.is_survey else None
-    return Model(
-        method=method,
-        schema=table.schema,
-        centres=centres,
-        sizes=sizes * table.unit_weight,
-        row_counts=counted.n_counted if counted else np.rint(sizes),
-        n_rows=table.n_rows,
-        effective_size=table.weight,
-        weights=weights.remembered(table.is_survey),
-        cost=cost * table.unit_weight,
-        n_iter=run.n_iter,
-        parameters=parameters,
-        table=fitted_table(table.schema, table),
-        counted=counted,
+@dataclass(frozen=True, eq=False)
+class Fitter:
+    """What was asked for, whichever way the number of clusters comes about."""
+
+    method: Method
+    rng: np.random.Generator
+    weights: Weights = UNWEIGHTED
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+    def fit(self, table: Table) -> Fit:
+        return self._finished(table, self.method.fit(table, self.rng))
+
+    def choose(self, table: Table, ks: list[int]) -> Fit:
+        """Fit the best of `ks` clusters."""
+        chooser = Chooser(self.method, table, ks, self.rng)
+        fitter = replace(self, method=with_clusters(self.method, chooser.choice.best_k))
+        return replace(fitter._finished(table, chooser.run), chooser=chooser)
+
+    def refit(self, table: Table, earlier: Model) -> Fit:
+        """Go on from an earlier model's clusters, and keep their numbers and names."""
+        fitter = replace(self, method=with_clusters(self.method, len(earlier.centres)))
+        labels, fresh = earlier_labels(earlier, table), fitter.method.fit(table, self.rng)
+        fit = fitter._finished(table, continued(fresh, labels, table, self.method.max_iter), earlier, labels)
+        return replace(fit, remarks=tuple(_differences(earlier, fit.model)))
+
+    def extend(self, table: Table, earlier: Model) -> Fit:
+        """Fit afresh a table of the earlier model's sample and a batch, and keep its numbers and names."""
+        assert earlier.table
+        table = _weighed_together(earlier.table, table, self.weights)
+        fit = self._finished(table, self.method.fit(table, self.rng), earlier, earlier_labels(earlier, table))
+        # Earlier rows are merged, so under survey weights only their total is known.
+        row_counts = fit.model.row_counts
+        if table.is_survey:
+            row_counts = np.diff(np.rint(row_counts.cumsum() * table.n_rows / row_counts.sum()), prepend=0)
+        fit = replace(fit, model=replace(fit.model, row_counts=row_counts))
+        lost = [change.name for change in fit.changes or () if change.status == "vanished" and change.name]
+        return replace(
+            fit, remarks=(f"The named cluster {listed(lost)} is no longer found.",) if lost else ()
+        )
+
+    def _finished(
+        self, table: Table, run: Run, earlier: Model | None = None, labels: NDArray[np.int32] | None = None
+    ) -> Fit:
+        centres, sizes, cost = largest_first(run, table)
+        changes, names = None, tuple[str, ...]()
+        if earlier and labels is not None:
+            order, changes = matched(earlier, labels, centres, table)
+            centres = centres.take(order)  # which moves tied rows, so they are counted again
+            sizes = settle(table.distinct.total(partial(_sizes, centres)))
+            names = tuple(change.name for change in changes[: len(centres)] if earlier.names)
+        # Real rows can only be told from their weights while they are at hand.
+        counted = Aggregates.of(centres, table.schema, table) if table.is_survey else None
+        weights = self.weights.remembered(table.is_survey)
+        is_plain = not self.weights and table.weight == table.n_rows
+        model = Model(
+            method=self.method,
+            schema=table.schema,
+            centres=centres,
+            sizes=sizes * table.unit_weight,
+            row_counts=counted.n_counted if counted else np.rint(sizes),
+            n_rows=table.n_rows,
+            effective_size=table.weight,
+            weights=weights,
+            cost=cost * table.unit_weight,
+            n_iter=run.n_iter,
+            names=names,
+            parameters=dict(self.parameters),
+            table=fitted_table(table.schema, table),
+            counted=counted,
+            tallied=None if is_plain else _baseline(table, weights.are_named_counts),
+        )
+        return Fit(model, table, changes=changes)
+
+
+def _sizes(centres: Centres, rows: Rows, is_weighted: bool = True) -> NDArray:
+    return np.bincount(labels_of(centres, rows), rows.weights if is_weighted else None, len(centres))
+
+
+def _baseline(table: Table, as_counts: bool) -> Baseline:
+    ruler = Ruler.of(table.schema, table.sample)
+    return Baseline(ruler, table.parts.total(partial(ruler.tally, as_counts=as_counts)))
+
+
+def _differences(earlier: Model, model: Model) -> Iterator[str]:
+    used = {str(column.name) for column in model.schema.used}
+    if lost := [column.name for column in earlier.schema.used if str(column.name) not in used]:
+        yield f"The earlier model also used {listed(lost)}, which this fit goes without."
+    if earlier.weights.column and not model.weights:
+        yield f"The earlier model was weighted by {earlier.weights.column!r}, which this table lacks."
+
+
+def _weighed_together(earlier: Table, table: Table, weights: Weights) -> Table:
+    """A table of an earlier sample and a batch, with the evidence and row count of all the rows behind it."""
+    rows, n_earlier = Rows.join(list(table.parts.each(lambda rows: rows))), len(earlier.sample)
+    batch = settle(rows.weights[n_earlier:] * table.unit_weight)
+    is_survey = earlier.is_survey or weights.is_survey or not np.allclose(batch, np.rint(batch), 1e-9, 0)
+    total = earlier.weight * earlier.unit_weight + batch.sum()
+    unit = float(earlier.weight * earlier.unit_weight**2 + (batch**2).sum()) / total if is_survey else 1.0
+
+    def rescaled(rows: Rows) -> Rows:
+        return replace(rows, given_weights=settle(rows.weights * (table.unit_weight / unit)))
+
+    return replace(
+        table,
+        parts=MemoryParts([rescaled(rows)]),
+        n_rows=earlier.n_rows + len(batch),
+        weight=float(settle(np.array(total / unit))),
+        sample=rescaled(table.sample),
+        is_small=table.is_small and earlier.is_small,
+        level_weights=[weights * (table.unit_weight / unit) for weights in table.level_weights],
+        unit_weight=unit,
+        is_survey=is_survey,
     )

@@ -1,19 +1,22 @@
 """A fitted model, free of scikit-learn so that the command can use it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._engines import Threads
+from .._errors import InputError
 from .._methods import Centres, Method
 from .._sources import Source
 from .._table import Name, Schema, Table, write_frame
+from .._table.columns import find_column
 from .aggregates import Aggregates
+from .baseline import Baseline
 from .reading import column_names, read_table_under
 from .weights import UNWEIGHTED, Weights
 
@@ -42,6 +45,16 @@ class Model:
     counted: Aggregates | None = None
     """The aggregates, if they were read from a file or counted while all rows were at hand."""
 
+    tallied: Baseline | None = None
+    """The baseline, likewise."""
+    ignored: tuple[Name, ...] = ()
+    """The used columns that later rows go without, as if they were blank."""
+
+    @cached_property
+    def baseline(self) -> Baseline | None:
+        """What the fitted columns held, with which later rows are compared."""
+        return self.tallied or (self.table and Baseline.of_sample(self.schema, self.table.sample))
+
     @cached_property
     def aggregates(self) -> Aggregates | None:
         """What describes the fitted clusters. It is counted on first use, so that a fit does not wait."""
@@ -62,4 +75,13 @@ class Model:
         self, source: Source, threads: Threads, profile: Sequence[Name] = (), weights: Weights = UNWEIGHTED
     ) -> AbstractContextManager[Table]:
         """Any rows under the fitted schema, followed by the columns in `profile`."""
-        return read_table_under(self.schema, source, threads, profile, self.weights_for(source, weights))
+        weights = self.weights_for(source, weights)
+        return read_table_under(self.schema, source, threads, profile, weights, self.ignored)
+
+    def ignoring(self, columns: Iterable[Name]) -> Self:
+        names = [column.name for column in self.schema.columns]
+        wanted = {find_column(column, names) for column in columns} | set(self.ignored)
+        ignored = tuple(column.name for column in self.schema.used if column.name in wanted)
+        if len(ignored) == len(self.schema.used):
+            raise InputError("The model cannot go without all of its columns.")
+        return replace(self, ignored=ignored)

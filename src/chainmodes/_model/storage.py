@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from .._saved import Saved
 from .._table.levels import plain
 from .._table.storage import read_name, read_schema, schema_document
 from .aggregates import Aggregates
+from .baseline import Baseline
 from .migration import from_format_1
 from .model import Model
 from .weights import Weights
@@ -44,6 +45,8 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
         "cost": model.cost,
         "n_iter": model.n_iter,
         "centres": model.centres.state(),
+        "baseline": model.baseline and model.baseline.state(),
+        "ignored": model.ignored,
         "aggregates": model.aggregates and model.aggregates.state(),
     }
     text = json.dumps(document, ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist())
@@ -89,13 +92,13 @@ def _read_model(saved: Saved) -> Model:
     saved["method"].require(saved["method"].of_type(str) in METHODS, "is not a known method")
     method_type = METHODS[saved["method"].value]
     schema = read_schema(saved)
-    sizes = saved["sizes"].array(np.float64, (None,), 1e-300)
-    saved["sizes"].require(1 <= len(sizes) <= MAX_CLUSTERS, "does not list the clusters")
+    sizes = saved["sizes"].array(np.float64, (None,), 0, 1e300)
+    saved["sizes"].require(sizes.any() and len(sizes) <= MAX_CLUSTERS, "does not list the clusters")
     names = tuple(name.of_type(str) for name in saved["names"].entries())
     saved["names"].require(len(names) in (0, len(sizes)), "does not name every cluster")
     settings = {field.name: _read_setting(saved["settings"][field.name]) for field in fields(method_type)}
     has_aggregates = saved.value.get("aggregates") is not None
-    return Model(
+    model = Model(
         method=method_type(**settings),
         schema=schema,
         centres=method_type.restore(schema, len(sizes), saved["centres"]),
@@ -108,10 +111,14 @@ def _read_model(saved: Saved) -> Model:
         n_iter=int(saved["n_iter"].number(0)),
         names=names,
         counted=Aggregates.restore(schema, len(sizes), saved["aggregates"]) if has_aggregates else None,
+        tallied=None if saved["baseline"].value is None else Baseline.restore(schema, saved["baseline"]),
         parameters={
             name: _read_setting(saved["parameters"][name]) for name in saved["parameters"].of_type(dict)
         },
     )
+    ignored = tuple(map(read_name, saved["ignored"].entries()))
+    saved["ignored"].require(set(ignored) < {column.name for column in schema.used}, "are not used columns")
+    return replace(model, ignored=ignored)
 
 
 def _read_setting(saved: Saved) -> Any:

@@ -29,6 +29,10 @@ class Weights:
     def column(self) -> str | None:
         return self.given if isinstance(self.given, str) else None
 
+    @property
+    def are_named_counts(self) -> bool:
+        return bool(self.column) and not self.is_survey
+
     def remembered(self, is_survey: bool) -> Self:
         """What a model keeps: the column's name, and what its weights turned out to be."""
         return replace(self, given=self.column, is_survey=is_survey)

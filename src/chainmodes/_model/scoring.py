@@ -1,0 +1,109 @@
+"""Scoring later rows, a frame at a time, while counting how they differ from the fitted ones."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engines import Threads
+from .._errors import InputError, warn
+from .._table import Name, Rows
+from .._wording import counted, listed
+from .baseline import Tally
+from .drift import Drift, column_drift
+from .labelling import Measure
+from .model import Model
+from .reading import by_name, read_part
+from .weights import UNWEIGHTED, Weights
+
+_MOST_TOLD = 5  # columns
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """What some later rows hold. Those of parts add up, so that the whole table is judged as one."""
+
+    n_rows: int
+    n_sparse: int
+    """The rows with too little in them to be placed."""
+    unseen: dict[Name, Counter[Any]]
+    tally: Tally | None
+
+    def __add__(self, other: "Batch") -> "Batch":
+        names, none = self.unseen | other.unseen, Counter[Any]()
+        unseen = {name: self.unseen.get(name, none) + other.unseen.get(name, none) for name in names}
+        tally = self.tally and other.tally and self.tally + other.tally
+        return Batch(self.n_rows + other.n_rows, self.n_sparse + other.n_sparse, unseen, tally)
+
+    def drift(self, model: Model) -> list[Drift]:
+        if not (model.baseline and self.tally):
+            return []
+        found = column_drift(model.baseline, self.tally, self.n_rows, self.unseen)
+        return [drift for drift in found if drift.column not in model.ignored]
+
+    def notices(self) -> Iterator[str]:
+        for name, counts in self.unseen.items():
+            levels = listed([level for level, _ in counts.most_common()], most=5)
+            n_rows = counted(counts.total(), "row")
+            yield f"Column {name!r} has unseen levels in {n_rows}, taken as blanks: {levels}."
+        yield from sparse_notices(self.n_sparse)
+
+
+@dataclass(eq=False)
+class Scorer:
+    model: Model
+    measure: Measure
+    weights: Weights = UNWEIGHTED
+    who: str = "the model"
+    is_checked: bool = True
+    """Whether the columns are compared with the fitted ones."""
+    batch: Batch | None = None
+    """All the rows so far."""
+
+    def __call__(self, frame: Any, threads: Threads) -> NDArray:
+        values, batch = self.score(frame, threads)
+        self.batch = self.batch + batch if self.batch else batch
+        return values
+
+    def warning(self, frame: Any, threads: Threads) -> NDArray:
+        """For work that runs later or elsewhere, where notices can only be given frame by frame."""
+        values, batch = self.score(frame, threads)
+        warn(batch.notices())
+        return values
+
+    def score(self, frame: Any, threads: Threads) -> tuple[NDArray, Batch]:
+        model, schema = self.model, by_name(self.model.schema)
+        baseline = model.baseline if self.is_checked else None
+        as_counts = model.weights.are_named_counts and self.weights.are_named_counts
+        raw = read_part(model.schema, frame, threads, self.weights.given, (), self.who, model.ignored)
+
+        def score_chunk(rows: Rows) -> tuple[NDArray, Batch]:
+            tally = baseline and baseline.ruler.tally(rows, as_counts)
+            return self.measure(model.centres, rows), Batch(len(rows), int(rows.is_blank().sum()), {}, tally)
+
+        values, batches = zip(*threads.run(score_chunk, schema.encode(raw, threads)), strict=True)
+        batch = sum(batches[1:], batches[0])
+        return np.concatenate(values), Batch(batch.n_rows, batch.n_sparse, schema.unseen(raw), batch.tally)
+
+
+def refuse_unusable(model: Model, batch: Batch, remedy: Callable[[list[Name]], str]) -> list[Drift]:
+    """The milder drift of a batch that can be labelled. `remedy` spells how to go on without some columns."""
+    drift = batch.drift(model)
+    if refused := [each for each in drift if each.is_refused]:
+        names = [each.column for each in refused]
+        them = "it" if len(names) == 1 else "them"
+        raise InputError(f"{told(refused)} Correct {them}, refit, or go on without {them}: {remedy(names)}")
+    return drift
+
+
+def told(drift: list[Drift]) -> str:
+    rest = [each.column for each in drift[_MOST_TOLD:]]
+    return " ".join([*map(str, drift[:_MOST_TOLD]), *([f"Likewise {listed(rest)}."] if rest else [])])
+
+
+def sparse_notices(n_rows: int) -> Iterator[str]:
+    if n_rows:
+        yield f"{counted(n_rows, 'row')} wholly blank or unseen: labelled, with a confidence of 0."
