@@ -1,7 +1,8 @@
 """Chain k-modes: the source's values, the traps in reading it, and a slow reference of the chain stage."""
 
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, pairwise
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,11 @@ from planted import mixed, planted, same_clusters
 from scipy.cluster import hierarchy
 from scipy.stats import chi2_contingency, fisher_exact
 
-from chainmodes import ChainKModes, InputError, KModes
-from chainmodes._kernels.homogeneity import associations, fisher, log_factorials, pooling_losses
+from chainmodes import ChainKModes, InputError, KModes, trials
+from chainmodes._kernels.homogeneity import associations, closest_pairs, fisher, log_factorials
+from chainmodes._methods.cells import Cells
 from chainmodes._methods.chain import ChainMethod
+from chainmodes._methods.chain.similarity import CountTests, Similarities
 from chainmodes._table import Table
 
 
@@ -54,9 +57,11 @@ def g_statistic(table):
 
 def test_g_statistics_agree_with_scipy():
     rng = np.random.default_rng(0)
-    counts = rng.integers(1, 20, (3, 7)).astype(np.uint32)
+    counts = rng.integers(1, 20, (3, 7)).astype(float)
+    counts[0, 1] = 0
     expected = g_statistic(counts[[0, 2], 1:3]).statistic + g_statistic(counts[[0, 2], 4:]).statistic
-    assert 2 * pooling_losses(counts, np.array([0, 3, 7]), 200)[0, 2] == pytest.approx(expected)
+    losses = CountTests(200, 3).pooling_losses(Cells.of_columns(np.array([2, 3])), counts)
+    assert 2 * losses[0, 2] == pytest.approx(expected)
     codes = rng.integers(0, 4, (2, 200)).astype(np.uint8)
     test = g_statistic(pd.crosstab(*codes).iloc[1:, 1:])
     assert associations(codes, np.array([3, 3]), np.ones(200))[0, 1] == pytest.approx(
@@ -64,12 +69,26 @@ def test_g_statistics_agree_with_scipy():
     )
 
 
+def test_the_closest_pairs_share_no_cluster():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        losses, free, expected = np.where(np.tri(9), np.inf, rng.random((9, 9))), set(range(9)), np.arange(9)
+        for _ in range(4):
+            u, v = min(combinations(sorted(free), 2), key=losses.__getitem__)
+            free, expected[v] = free - {u, v}, u
+        assert np.array_equal(closest_pairs(losses, 4), np.unique(expected, return_inverse=True)[1])
+
+
 def chain_stage(X, labels, **settings):
-    """The stage's own view of given clusters: their similarities, and each row's cost in each."""
-    table = Table.from_frame(X)
-    descent, rows = ChainMethod(chains="all", **settings)._descent(table), next(table.parts.each(lambda r: r))
-    statistics = descent.chains.count(rows, np.array(labels, np.int32), max(labels) + 1)
-    return np.exp(descent.similarities(statistics)), descent.chains.update(statistics).distances(rows)
+    """The stage's own view of given clusters: its merges, and each row's cost in each cluster."""
+    table, k = Table.from_frame(X), max(labels) + 1
+    chains, rows = (
+        ChainMethod(chains="all", **settings)._descent(table).chains,
+        next(table.parts.each(lambda r: r)),
+    )
+    statistics = chains.count(rows, np.array(labels, np.int32), k)
+    similarities = Similarities(CountTests(len(X), 3), chains.cells, statistics.counts)
+    return [similarities.merge_closest() for _ in range(k - 1)], chains.update(statistics).distances(rows)
 
 
 def slow_similarity(U, V, length):
@@ -77,37 +96,56 @@ def slow_similarity(U, V, length):
     for chain in combinations(range(U.shape[1]), length):
         counts = Counter(map(tuple, U[:, chain]))
         modal = min(counts, key=lambda values: (-counts[values], values))
-        for link in range(length - 1):
-            table = [[(W[:, chain[i]] == modal[i]).sum() for W in (U, V)] for i in (link, link + 1)]
-            p_values.append(fisher_exact(table).pvalue if table[0][1] + table[1][1] else 0)
-    return np.mean(p_values)
+        levels = [[(W[:, j] == level).sum() for W in (U, V)] for j, level in zip(chain, modal, strict=True)]
+        held = np.array([(W[:, chain] == modal).all(axis=1).sum() for W in (U, V)])
+        tables = [*pairwise(levels), (held, [len(U), len(V)] - held)]
+        p_values.append(min(fisher_exact(table).pvalue for table in tables))
+    return np.log(p_values).mean()
 
 
 def slow_cost(row, U, n_levels, length):
-    cost = 0
+    cost, prior = 0, 5 * n_levels**length
+    shares = ((row == U).sum(axis=0) + 0.5) / (len(U) + 0.5 * n_levels)
     for chain in map(list, combinations(range(len(row)), length)):
         count = (U[:, chain] == row[chain]).all(axis=1).sum()
-        cost -= np.log((count + 0.5) / (len(U) + 0.5 * n_levels**length))
+        cost -= np.log((count + prior * shares[chain].prod()) / (len(U) + prior))
     return cost
 
 
 @pytest.mark.parametrize("length", [2, 3])
 def test_the_chain_stage_agrees_with_a_slow_reference(length):
-    X, labels, _ = planted(90, 5, n_levels=3, noise=0.4)
-    similarities, costs = chain_stage(X, labels.tolist(), chain_length=length)
-    clusters = [X[labels == c] for c in range(3)]
-    for (u, U), (v, V) in combinations(enumerate(clusters), 2):
-        assert similarities[u, v] == pytest.approx(
-            slow_similarity(U, V, length) + slow_similarity(V, U, length)
-        )
+    X, labels, _ = planted(120, 5, k=4, n_levels=3, noise=0.4)
+    merges, costs = chain_stage(X, labels.tolist(), chain_length=length)
+    clusters = [X[labels == c] for c in range(4)]
     np.testing.assert_allclose(costs, [[slow_cost(row, U, 3, length) for U in clusters] for row in X], 1e-5)
+    for u, v, similarity in merges:
+        expected = {
+            (a, b): (slow_similarity(U, V, length) + slow_similarity(V, U, length)) / 2
+            for (a, U), (b, V) in combinations(enumerate(clusters), 2)
+        }
+        assert (u, v) == max(expected, key=expected.get)
+        assert similarity == pytest.approx(expected[u, v], 1e-5)
+        clusters[u] = np.vstack([clusters[u], clusters.pop(v)])
 
 
 def test_disjoint_clusters_are_not_similar():
+    """The source's table alone gives p = 1 where the other cluster has neither level."""
     X = [["a", "x"]] * 5 + [["b", "y"]] * 5 + [["a", "x"]] * 3
-    similarities, _ = chain_stage(X, [0] * 5 + [1] * 5 + [2] * 3)
-    assert similarities[0, 1] == 0
-    assert similarities[0, 2] == pytest.approx(2)
+    merges, _ = chain_stage(X, [0] * 5 + [1] * 5 + [2] * 3)
+    assert merges == [(0, 2, 0), (0, 1, pytest.approx(-np.log(comb(13, 5))))]
+
+
+def test_single_descents_find_the_classes_of_mushroom(data_folder):
+    frame = pd.read_csv(data_folder / "tables" / "mushroom.csv")
+    assert (
+        trials(frame.drop(columns="class"), frame["class"], 2, methods="chain", runs=10)["chain"].good >= 0.8
+    )
+
+
+def test_counts_in_the_billions_need_no_larger_tables():
+    X, truth, _ = planted(200, noise=0.1)
+    labels = ChainKModes(3, random_state=0).fit_predict(X, sample_weight=np.full(200, 10**9))
+    assert same_clusters(labels, truth)
 
 
 def test_rows_are_scored_by_pair_frequencies_not_by_a_mode():
@@ -128,9 +166,10 @@ def test_auto_finds_planted_clusters_or_none():
 
 
 @pytest.mark.parametrize(("k", "n_leaves"), [(3, 10), (14, 14)])
-def test_the_history_is_a_tree_whose_cut_is_the_fit(k, n_leaves):
+@pytest.mark.parametrize("n_init", [1, "auto"])
+def test_the_history_is_a_tree_whose_cut_is_the_fit(k, n_leaves, n_init):
     X, truth, _ = planted(1000, 20, k, noise=0.1)
-    model = ChainKModes(k, n_init=1, random_state=0).fit(X)
+    model = ChainKModes(k, n_init=n_init, random_state=0).fit(X)
     assert same_clusters(model.labels_, truth)
     assert model.linkage_.shape == (n_leaves - 1, 4)
     assert hierarchy.is_valid_linkage(model.linkage_)
@@ -158,7 +197,7 @@ def test_strongest_chains_state_true_shares():
 
 def test_a_blank_member_leaves_the_share_of_the_other():
     model = ChainKModes(1).fit([["a", "x"]] * 6 + [["b", "y"]] * 2)
-    assert model.transform([["a", None]])[0, 0] == pytest.approx(-np.log(7 / 10))
+    assert model.transform([["a", None]])[0, 0] == pytest.approx(-np.log((6 + 20 * 6.5 / 9) / 28))
 
 
 def test_tables_stay_small_with_many_levels_and_many_columns():

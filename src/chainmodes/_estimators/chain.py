@@ -31,8 +31,8 @@ class ChainKModes(Clusterer):
         "useful" chains each column with those that go with it most, about 128 chains in all.
     switch_at : int
     n_init : "auto" or int
-        A number is that many descents. "auto" makes four, and lets them compete with the best
-        k-representatives partition; where that wins, the history starts at `n_clusters`.
+        A number is that many descents. "auto" makes five, of which the last three split the best
+        clusters so far and merge them anew. The highest exact ICL wins.
     max_iter : int
     column_weights : dict or list, optional
         A chain weighs as its average column.
@@ -43,7 +43,7 @@ class ChainKModes(Clusterer):
     strongest_chains_ : list of lists of Trait
         For each cluster, the combinations that mark it. Each prints as a sentence.
     merges_ : list of Merge
-        Every merge by Fisher's test, down to one cluster, with its similarity.
+        Every merge by Fisher's test, down to one cluster, with its mean log p-value.
     linkage_ : ndarray of shape (len(merges_), 4)
         The same merges for `scipy.cluster.hierarchy`.
     leaf_clusters_ : ndarray of shape (len(merges_) + 1,)

@@ -8,22 +8,19 @@ from numpy.typing import NDArray
 from .cells import Layout
 from .jit import kernel
 
+SMALL = 32  # a power of two
 _SAME = 1e-7  # probabilities this close are equal but for rounding
 
 
-@kernel
 def log_factorials(most: int) -> NDArray[np.float64]:
-    table = np.empty(most + 1)
-    for n in range(most + 1):
-        table[n] = math.lgamma(n + 1.0)
-    return table
+    return np.log(np.arange(most + 1, dtype=np.longdouble).clip(1)).cumsum().astype(np.float64)
 
 
 @kernel
 def _tail(a: int, b: int, c: int, d: int) -> float:
     """The sum of the probabilities of a table and of those with a greater `a`, relative to its own."""
     total = term = 1.0
-    while b > 0 and c > 0 and term > 1e-17 * total:
+    while b > 0 and c > 0 and term > 1e-11 * total:
         a, d = a + 1, d + 1
         term *= (b * float(c)) / (a * float(d))
         b, c = b - 1, c - 1
@@ -62,63 +59,140 @@ def fisher(a: int, b: int, c: int, d: int, log_factorial: NDArray[np.float64]) -
 
 
 @kernel
-def commonest_links(counts: NDArray[np.int64], layout: Layout, n_columns: int) -> NDArray[np.int64]:
-    """For each cluster and each link of each chain, the cells of the two levels in its commonest combination.
+def _commonest_combination(counts: NDArray[np.int32], layout: Layout, chain: int, out: NDArray) -> None:
+    """Fill `out` with the total of the chain's complete cells, the commonest, and its levels' cells.
 
-    The first `n_columns` chains are the lone columns, whose cells these are. A chain of three has two
-    links. Where a cluster has no combination without a blank, the cells are -1.
+    Every column must be a chain of its own, at the head of the layout.
     """
     members, strides, offsets = layout
-    links = np.full((len(counts), len(members) * members.shape[1], 2), -1)
-    n_links = 0
-    for chain in range(n_columns, len(members)):
-        length = 0
-        while length < members.shape[1] and strides[chain, length]:
-            length += 1
-        for cluster in range(len(counts)):
-            most = 0
-            for cell in range(offsets[chain + 1] - offsets[chain]):
-                count, rest = counts[cluster, offsets[chain] + cell], cell
-                for link in range(length if count > most else 0):
-                    count *= rest >= strides[chain, link]
-                    rest %= strides[chain, link]
-                if count > most:
-                    most, rest = count, cell
-                    for link in range(length):
-                        level = offsets[members[chain, link]] + rest // strides[chain, link]
-                        rest %= strides[chain, link]
-                        if link < length - 1:
-                            links[cluster, n_links + link, 0] = level
-                        if link > 0:
-                            links[cluster, n_links + link - 1, 1] = level
-        n_links += length - 1
-    return links[:, :n_links].copy()
+    total = most = 0
+    for cell in range(offsets[chain], offsets[chain + 1]):
+        count, rest = counts[cell], np.uint32(cell - offsets[chain])
+        for link in range(members.shape[1] if count else 0):
+            count *= rest >= strides[chain, link]
+            rest = np.uint32(rest % max(strides[chain, link], np.uint32(1)))
+        total += count
+        if count > most:
+            most, out[1] = count, cell
+    out[0], rest = total, out[1] - offsets[chain]
+    for link in range(members.shape[1] if total else 0):
+        stride = np.int64(strides[chain, link])
+        out[2 + link] = offsets[members[chain, link]] + rest // stride if stride else -1
+        rest %= max(stride, 1)
 
 
 @kernel
-def link_similarities(
-    links: NDArray[np.int64],
-    own: NDArray[np.int64],
-    others: NDArray[np.int64],
+def compare_chains(
+    counts: NDArray[np.int32],
+    layout: Layout,
+    clusters: NDArray[np.int64],
+    has_changed: NDArray[np.bool_],
     log_factorial: NDArray[np.float64],
-) -> NDArray[np.float64]:
-    """Entry (u, v) is the log of the mean p-value that `others[v]` holds u's linked levels as u does."""
-    similarities = np.empty((len(own), len(others)))
-    for u in range(len(own)):
-        for v in range(len(others)):
-            peak, scaled = -np.inf, 0.0  # the sum of p-values is scaled * exp(peak)
-            for link in range(links.shape[1]):
-                alpha, beta = links[u, link, 0], links[u, link, 1]
-                # With neither level in v the test would say 1, though the clusters are disjoint.
-                if alpha < 0 or others[v, alpha] + others[v, beta] == 0:
+    known: NDArray[np.float32],
+    commonest: NDArray[np.int32],
+    log_p: NDArray[np.float64],
+) -> tuple[int, float]:
+    """Bring `commonest` and `log_p` up to date for those of `clusters` that have changed.
+
+    Gives the pair with the highest sum of both directions, as `i * len(clusters) + j`, and that sum.
+
+    `log_p[u, v]` sums over chains the lowest log p-value of the tests on u's commonest combination: each
+    level against the next, and the combination against all others, in u and in v. `known` remembers the
+    p-values of small tables, which recur; it starts as zeros.
+    """
+
+    def test(a: int, b: int, c: int, d: int) -> float:
+        if a | b | c | d >= SMALL:
+            return fisher(a, b, c, d, log_factorial)
+        at = np.uint64(((a * SMALL + b) * SMALL + c) * SMALL + d)
+        if not known[at]:
+            known[at] = fisher(a, b, c, d, log_factorial) - 1
+        return known[at] + 1
+
+    n_chains, width = commonest.shape[1:]
+    for u in clusters:
+        for chain in range(n_chains if has_changed[u] else 0):
+            _commonest_combination(
+                counts[u], layout, len(layout.members) - n_chains + chain, commonest[u, chain]
+            )
+    for u in clusters:
+        for v in clusters:
+            if u == v or not (has_changed[u] or has_changed[v]):
+                continue
+            total = 0.0
+            for chain in range(n_chains):
+                n_u, n_v, cell = (
+                    commonest[u, chain, 0],
+                    commonest[v, chain, 0],
+                    np.uint32(commonest[u, chain, 1]),
+                )
+                if n_u == 0:
                     continue
-                log_p = fisher(own[u, alpha], others[v, alpha], own[u, beta], others[v, beta], log_factorial)
-                if log_p > peak:
-                    scaled, peak = scaled * math.exp(peak - log_p) + 1, log_p
-                else:
-                    scaled += math.exp(log_p - peak)
-            similarities[u, v] = peak + np.log(scaled / max(links.shape[1], 1))
-    return similarities
+                lowest = test(counts[u, cell], counts[v, cell], n_u - counts[u, cell], n_v - counts[v, cell])
+                for link in range(3, width):
+                    if commonest[u, chain, link] >= 0:
+                        alpha, beta = (
+                            np.uint32(commonest[u, chain, link - 1]),
+                            np.uint32(commonest[u, chain, link]),
+                        )
+                        lowest = min(
+                            lowest, test(counts[u, alpha], counts[v, alpha], counts[u, beta], counts[v, beta])
+                        )
+                total += lowest
+            log_p[u, v] = total
+    at, highest = 0, -np.inf
+    for i in range(len(clusters)):
+        for j in range(i + 1, len(clusters)):
+            both = log_p[clusters[i], clusters[j]] + log_p[clusters[j], clusters[i]]
+            if both > highest:
+                at, highest = i * len(clusters) + j, both
+    return at, highest
+
+
+@kernel
+def shrunk_frequencies(
+    counts: NDArray[np.float32], layout: Layout, level_prior: float, cell_prior: float
+) -> None:
+    """Turn `counts`, of shape (n_cells, n_clusters), into each cell's share of its chain.
+
+    A lone column adds `level_prior` to each count. A longer chain adds `cell_prior` rows per cell, dealt out
+    as if its columns were independent in the cluster. A cell with a blank gets the share of what is known.
+    """
+    members, strides, offsets = layout
+    k = counts.shape[1]
+    flat, prior = counts.reshape(-1), np.empty(k, np.float32)
+    for chain in range(len(members)):
+        first, n_cells = offsets[chain], offsets[chain + 1] - offsets[chain]
+        length, n_complete = 0, 1
+        while length < members.shape[1] and strides[chain, length]:
+            n_complete *= offsets[members[chain, length] + 1] - offsets[members[chain, length]] - 1
+            length += 1
+        for cell in range(n_cells):
+            for c in range(k):
+                prior[c] = level_prior if length == 1 else cell_prior * n_complete
+            rest = np.uint32(cell)
+            for link in range(length if length > 1 else 0):
+                level = np.uint64(offsets[members[chain, link]] + rest // strides[chain, link])
+                rest = np.uint32(rest % strides[chain, link])
+                for c in range(k):
+                    prior[c] *= counts[level, c]
+            for c in range(k):
+                counts[np.uint64(first + cell), c] += prior[c]
+        span = n_cells * k
+        for link in range(length):
+            step = strides[chain, link] * k
+            for blank in range(first * k, (first + n_cells) * k, span):
+                for i in range(blank, blank + step):
+                    total = np.float32(0)
+                    for level in range(i + step, blank + span, step):
+                        total += flat[np.uint64(level)]
+                    flat[np.uint64(i)] = total
+            span = step
+        for c in range(k):  # the first cell, all blanks, now holds the chain's total
+            prior[c] = 1 / counts[first, c]
+        for cell in range(first, first + n_cells):
+            for c in range(k):
+                counts[np.uint64(cell), c] *= prior[c]
 
 
 @kernel
@@ -127,29 +201,57 @@ def _x_log_x(x: float) -> float:
 
 
 @kernel
-def pooling_losses(counts: NDArray[np.uint32], offsets: NDArray[np.int64], most: int) -> NDArray[np.float64]:
-    """Half the G statistic of homogeneity for each two clusters, summed over lone columns; blanks apart.
+def pooling_losses(
+    counts: NDArray[np.uint32], offsets: NDArray[np.int64], x_log_x: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Half the G statistic of homogeneity for clusters u < v, summed over lone columns; blanks apart.
 
-    No column's counts add up to more than `most`, so logarithms come from a table.
+    `counts` has shape (n_cells, n_clusters). The rest of the result is infinite.
     """
-    k, x_log_x = len(counts), np.empty(most + 1)
-    for x in range(most + 1):
-        x_log_x[x] = _x_log_x(float(x))
-    losses, pooled = np.zeros((k, k)), np.empty(counts.shape[1], np.uint32)
+    k = counts.shape[1]
+    losses, totals = np.zeros((k, k)), np.empty(k, np.uint32)
+    for j in range(len(offsets) - 1):
+        for v in range(k):
+            totals[v] = 0
+        # A line of counts adds (a + b) log(a + b) - a log a - b log b, which is nothing where a is zero.
+        for cell in range(offsets[j + 1] - 1, offsets[j] - 1, -1):
+            line, sign = (counts[cell], -1.0) if cell > offsets[j] else (totals, 1.0)
+            for u in range(k):
+                a, others, out = line[u], line[u + 1 :], losses[u, u + 1 :]
+                own = x_log_x[a]
+                for v in range(len(others) if a else 0):
+                    out[v] += sign * (x_log_x[a + others[v]] - own - x_log_x[others[v]])
+                totals[u] += a
     for u in range(k):
         for v in range(u + 1):
-            for cell in range(len(pooled)):
-                pooled[cell] = counts[u, cell] + counts[v, cell] * (u != v)
-            entropy = 0.0
-            for j in range(len(offsets) - 1):
-                total, column = np.uint32(0), 0.0
-                for cell in range(np.uint64(offsets[j] + 1), np.uint64(offsets[j + 1])):
-                    total, column = np.uint32(total + pooled[cell]), column - x_log_x[pooled[cell]]
-                entropy += column + x_log_x[total]
-            losses[u, v] = entropy
-        for v in range(u):  # the diagonal holds each cluster's own entropy
-            losses[u, v] = losses[v, u] = losses[u, v] - losses[u, u] - losses[v, v]
+            losses[u, v] = np.inf
     return losses
+
+
+@kernel
+def closest_pairs(losses: NDArray[np.float64], n_pairs: int) -> NDArray[np.int64]:
+    """The new number of each cluster, once the `n_pairs` closest pairs that share no cluster have merged."""
+    k = len(losses)
+    partner, nearest = np.full(k, -1), np.full(k, -1)
+    for _ in range(n_pairs):
+        first, least = 0, np.inf
+        for u in range(k):
+            if partner[u] >= 0:
+                continue
+            if nearest[u] < 0 or (nearest[u] != u and partner[nearest[u]] >= 0):
+                nearest[u] = u
+                for v in range(u + 1, k):
+                    if partner[v] < 0 and losses[u, v] < losses[u, nearest[u]]:
+                        nearest[u] = v
+            if losses[u, nearest[u]] < least:
+                first, least = u, losses[u, nearest[u]]
+        partner[first], partner[nearest[first]] = nearest[first], first
+    groups, n_groups = nearest, 0
+    for u in range(k):
+        joins = 0 <= partner[u] < u
+        groups[u] = groups[partner[u]] if joins else n_groups
+        n_groups += not joins
+    return groups
 
 
 @kernel

@@ -29,6 +29,9 @@ def upgraded_centres(method: str, schema: Schema, n_clusters: int, saved: Saved)
         state["pools"] = saved["folds"].value
         cells = saved_cells(schema, n_clusters, Saved(state, saved.path))[1]
         costs = -np.log(frequencies(cells, saved["smoothing"].number(1e-300)) + np.float32(1e-37))
+        # A similarity was the sum of both directions, and is now their mean.
+        merges = saved["history"]["merges"].array(np.float64, (None, 3)) - [0, 0, np.log(2)]
+        state["history"] = {"merges": merges.tolist(), "nodes": saved["history"]["nodes"].value}
         del state["folds"], state["smoothing"]
     else:
         cells = Cells.of_columns(Binning.restore(schema, saved["edges"]).n_levels)

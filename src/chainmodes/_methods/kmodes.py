@@ -93,10 +93,6 @@ class KPrototypesMethod(_WithInfluence):
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Prototypes:
-        if "fences" not in state.of_type(dict):
-            from .format_1 import upgraded_centres
-
-            state = Saved(upgraded_centres(cls.name, schema, n_clusters, state), state.path)
         bounds = state["fences"].array(np.float32, (2, len(schema.numeric)))
         return Prototypes.restore(schema, Quantities.of(schema, bounds), n_clusters, state)
 

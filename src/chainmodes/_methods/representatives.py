@@ -30,10 +30,6 @@ class KRepresentativesMethod(Partitioning):
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Representatives:
-        if "costs" not in state.of_type(dict):
-            from .format_1 import upgraded_centres
-
-            state = Saved(upgraded_centres(cls.name, schema, n_clusters, state), state.path)
         binning = Binning.restore(schema, state["edges"])
         cells = Cells.of_columns(binning.n_levels)
         return Representatives(schema, binning, cells, **saved_tables(schema, cells, n_clusters, state))

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._kernels.homogeneity import shrunk_frequencies
 from ..._saved import Saved
 from ..._table import Rows, Schema
 from ..binning import Binning
@@ -15,7 +16,8 @@ from ..frequencies import Frequencies, no_counts, saved_tables
 from .choice import Pooling, check_size
 from .history import History
 
-SMOOTHING = 0.5
+_LEVEL_PRIOR = 0.5
+_CELL_PRIOR = 5.0  # a table of counts is commonly trusted from five rows a cell
 _MOST_LINKED = 512
 
 
@@ -63,7 +65,10 @@ class ChainCentres(Frequencies):
         return self.pooling.codes(rows)
 
     def cell_costs(self) -> NDArray[np.float32]:
-        return np.maximum(-np.log(self.cells.frequencies(self.counts, SMOOTHING) + np.float32(1e-37)), 0)
+        """Without shrinkage a row's own count in sparse cells would hold it in whatever cluster it has."""
+        shares = self.counts.T.astype(np.float32, order="C")
+        shrunk_frequencies(shares, self.cells.layout, _LEVEL_PRIOR, _CELL_PRIOR)
+        return -np.log(shares.clip(1e-37, 1, out=shares), out=shares).T
 
     def take(self, clusters: NDArray[np.integer]) -> Self:
         nodes = tuple(self.history.nodes[c] for c in clusters) if self.history.nodes else ()

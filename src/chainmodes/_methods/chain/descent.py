@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._kernels.homogeneity import commonest_links, link_similarities, log_factorials, pooling_losses
+from ..._kernels.homogeneity import closest_pairs
 from ..._table import Rows
 from ..centres import Labels, Statistics
 from ..loop import Run, converge
 from ..prototypes import Prototypes
 from ..starts import Rng, shuffled
 from .centres import ChainCentres
-from .history import Merge
+from .history import History
+from .similarity import CountTests, Similarities
 
 _SEED_ROWS = 300
 _SHARE_FOR_THRESHOLD = 0.3
@@ -35,7 +36,8 @@ class Descent:
     def many_modes(self, at_least: int, rng: Rng) -> Prototypes:
         """Stage 1: in a small sample, a row that is not like any mode so far starts a new one."""
         seeds = self.binned.take(shuffled(self.binned.weights, rng)[: max(_SEED_ROWS, 2 * at_least)])
-        matches = _matches(seeds.codes[self.modes.space.mismatch > 0])
+        mismatches = self._unweighted.around(seeds).distances(seeds)
+        matches = np.count_nonzero(seeds.codes[self._unweighted.space.mismatch > 0], axis=0) - mismatches.T
         np.fill_diagonal(matches, 0)
         best = matches[: math.ceil(_SHARE_FOR_THRESHOLD * len(seeds))].max(axis=1)
         threshold = math.ceil(best.mean())
@@ -45,76 +47,77 @@ class Descent:
 
     def merge_modes(self, modes: Prototypes, down_to: int) -> Run[ChainCentres]:
         """Stage 2: k-modes, merging the clusters whose level counts differ least by the G test."""
-        while True:
-            run = converge(modes, self.binned, self.max_iter if len(modes) <= down_to else 1)
-            if len(modes) <= down_to:
-                return self.from_labels(run.centres.assign(self.binned)[0], len(modes))
-            counts, offsets = (
-                np.rint(run.statistics.counts).astype(np.uint32),
-                modes.space.cells.layout.offsets,
-            )
-            losses = pooling_losses(counts, offsets, self._most_counted)
+        while len(modes) > down_to:
+            statistics = converge(modes, self.binned, max_iter=1).statistics
+            losses = self._tests.pooling_losses(modes.space.cells, statistics.counts)
             # A third of the surplus at a time keeps the passes few, yet the last merges come one by one.
-            n_merges = max(1, (len(modes) - down_to) // 3)
-            modes = modes.update(run.statistics.pooled(_groups(len(modes), _closest_pairs(losses, n_merges))))
-
-    def from_labels(self, labels: Labels, n_clusters: int) -> Run[ChainCentres]:
-        """Reassign the rows by chains, starting from these clusters."""
-        return self._reassign(self.chains.count(self.rows, labels, n_clusters))
-
-    def merge_chains(
-        self, run: Run[ChainCentres], reassign_from: int
-    ) -> Iterator[tuple[Merge, Run, list[int]]]:
-        """Stage 3: merge the two most similar clusters by Fisher's test, again and again, down to one.
-
-        Yields each merge, the run after it, and the node of each of its clusters. Below `reassign_from`
-        clusters the merges only complete the tree, and rows stay where they are.
-        """
-        nodes, new_node = list(range(len(run.centres))), len(run.centres)
-        similarity = self.similarities(run.statistics)
-        while len(nodes) > 1:
-            u, v = divmod(
-                int(np.where(np.tri(len(nodes), dtype=bool), -np.inf, similarity).argmax()), len(nodes)
+            modes = modes.update(
+                statistics.pooled(closest_pairs(losses, max(1, (len(modes) - down_to) // 3)))
             )
-            merge = Merge(nodes[u], nodes[v], float(similarity[u, v]))
-            pooled = run.statistics.pooled(_groups(len(nodes), [(u, v)]))
-            nodes = [new_node if c == u else node for c, node in enumerate(nodes) if c != v]
-            new_node += 1
-            if len(nodes) >= reassign_from:
-                run = self._reassign(pooled)
-                similarity = self.similarities(run.statistics)
-            else:
-                run, similarity = Run(run.centres, pooled, 0), np.delete(np.delete(similarity, v, 0), v, 1)
-                similarity[u] = similarity[:, u] = self.similarities(pooled, slice(u, u + 1))[0]
-            yield merge, run, nodes
+        modes = converge(modes, self.binned, self.max_iter).centres
+        return self._from_labels(modes.assign(self.binned)[0], len(modes))
 
-    def similarities(self, statistics: Statistics, some: slice | None = None) -> NDArray[np.float64]:
-        """For u in `some` clusters and every v, the log of the mean p-value from u to v plus v to u."""
-        counts, table = np.rint(statistics.counts).astype(np.int64), self._log_factorials
-        links = commonest_links(counts, self.chains.cells.layout, self.chains.n_columns)
-        there = link_similarities(links[some or ...], counts[some or ...], counts, table)
-        back = link_similarities(links, counts, counts[some], table) if some else there
-        return np.maximum(np.logaddexp(there, back.T), -1e9)
+    def split(self, centres: ChainCentres, n_leaves: int, rng: Rng) -> Run[ChainCentres]:
+        """Leaves to merge anew: each cluster dealt at random into parts, whose rows are then reassigned."""
+        labels = centres.assign(self.rows)[0]
+        sizes, n_parts = np.bincount(labels, self.rows.weights, len(centres)), np.ones(len(centres), np.int32)
+        for _ in range(n_leaves - len(centres)):
+            n_parts[(sizes / n_parts).argmax()] += 1
+        parts = (n_parts.cumsum() - n_parts)[labels] + rng.integers(n_parts[labels])
+        return self._from_labels(parts.astype(np.int32), n_leaves)
+
+    def merge_chains(self, run: Run[ChainCentres], down_to: int) -> Iterator[Run[ChainCentres]]:
+        """Stage 3: merge the two most similar clusters by Fisher's test and reassign, again and again.
+
+        Yields the run that it is given and the run after each merge, each with its history so far.
+        """
+        yield run
+        similarities = self._similarities(run)
+        while len(run.centres) > down_to:
+            u, v, similarity = similarities.merge_closest()
+            groups = np.arange(len(run.centres))
+            groups[v], groups[v + 1 :] = u, groups[v:-1].copy()
+            run = self._reassign(run.statistics.pooled(groups), run.centres.history.merged(u, v, similarity))
+            similarities.update(run.statistics.counts)
+            yield run
+
+    def whole_tree(self, run: Run[ChainCentres]) -> History:
+        """The run's history, continued down to one cluster while every row stays where it is."""
+        similarities, history = self._similarities(run), run.centres.history
+        while len(history.nodes) > 1:
+            history = history.merged(*similarities.merge_closest())
+        return history
+
+    def evidence(self, run: Run[ChainCentres]) -> float:
+        """The log-probability of a partition and its rows, columns being independent within clusters.
+
+        This is the exact form of the ICL criterion (Biernacki, Celeux and Govaert, 2010). Unlike the cost,
+        it counts each column once, and does not favour clusters of equal size.
+        """
+        space, labels = self.modes.space, run.centres.assign(self.rows)[0]
+        statistics = self.modes.count(self.binned, labels, len(run.centres))
+        return self._tests.log_marginal(space.cells, statistics, space.mismatch / space.mismatch.max())
+
+    def _similarities(self, run: Run[ChainCentres]) -> Similarities:
+        return Similarities(self._tests, self.chains.cells, run.statistics.counts)
 
     @cached_property
-    def _most_counted(self) -> int:
-        """A bound on sums of counts: rounding can double them, and Fisher's table holds a row twice."""
-        return 4 * math.ceil(self.rows.weights.sum())
+    def _tests(self) -> CountTests:
+        return CountTests(float(self.rows.weights.sum()), int(self.modes.space.cells.n_levels.max()))
 
     @cached_property
-    def _log_factorials(self) -> NDArray[np.float64]:
-        return log_factorials(self._most_counted)
+    def _unweighted(self) -> Prototypes:
+        space = self.modes.space
+        return replace(self.modes, space=replace(space, mismatch=np.sign(space.mismatch)))
 
-    def _reassign(self, statistics: Statistics) -> Run[ChainCentres]:
-        return converge(self.chains.update(statistics), self.rows, self.max_iter, _TOLERANCE)
+    def _from_labels(self, labels: Labels, n_leaves: int) -> Run[ChainCentres]:
+        return self._reassign(
+            self.chains.count(self.rows, labels, n_leaves), History((), tuple(range(n_leaves)))
+        )
 
-
-def _matches(codes: NDArray) -> NDArray[np.int16]:
-    """In how many columns each two rows agree. A shared blank is no agreement."""
-    matches = np.zeros((codes.shape[1],) * 2, np.int16)
-    for columns in np.array_split(codes, -(-codes.size * codes.shape[1] // 2**24) or 1):
-        matches += ((columns[:, None] == columns[:, :, None]) & (columns[:, None] != 0)).sum(0, np.int16)
-    return matches
+    def _reassign(self, statistics: Statistics, history: History) -> Run[ChainCentres]:
+        centres = replace(self.chains, counts=statistics.counts, sums=statistics.sums, history=history)
+        return converge(centres, self.rows, self.max_iter, _TOLERANCE)
 
 
 def _leaders(is_like: NDArray[np.bool_]) -> list[int]:
@@ -124,24 +127,3 @@ def _leaders(is_like: NDArray[np.bool_]) -> list[int]:
             leaders.append(row)
             is_covered |= likes
     return leaders
-
-
-def _closest_pairs(distances: NDArray[np.float64], n_pairs: int) -> list[tuple[int, int]]:
-    """The closest pairs (u < v) that share no cluster. Overwrites `distances`, which are symmetric."""
-    np.fill_diagonal(distances, np.inf)
-    pairs: list[tuple[int, int]] = []
-    while len(pairs) < n_pairs:
-        u, v = divmod(int(distances.argmin()), len(distances))
-        distances[u] = distances[v] = distances[:, u] = distances[:, v] = np.inf
-        pairs.append((u, v))
-    return pairs
-
-
-def _groups(n_clusters: int, pairs: list[tuple[int, int]]) -> NDArray[np.intp]:
-    """The new number of each cluster, once the second of each pair has joined the first."""
-    first, second = np.array(pairs).T
-    stays = np.ones(n_clusters, np.intp)
-    stays[second] = 0
-    groups = stays.cumsum() - 1
-    groups[second] = groups[first]
-    return groups

@@ -1,6 +1,6 @@
 """The merges of the last stage, as a table and as a tree."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ class Merge(NamedTuple):
     first: int
     second: int
     log_similarity: float
-    """The log of the mean p-value over chains, first to second plus second to first: at most log 2."""
+    """The mean log p-value over chains, first to second and second to first: at most 0."""
 
 
 @dataclass(frozen=True)
@@ -23,16 +23,22 @@ class History:
     """Every merge from the leaves down to one cluster, those beyond the fitted number included."""
 
     merges: tuple[Merge, ...] = ()
-    nodes: tuple[int, ...] = field(default=())
+    nodes: tuple[int, ...] = ()
     """The node of the tree that each fitted cluster is."""
 
+    def merged(self, u: int, v: int, log_similarity: float) -> Self:
+        """The history after cluster v has joined the earlier cluster u."""
+        nodes, new_node = self.nodes, len(self.nodes) + 2 * len(self.merges)
+        merges = (*self.merges, Merge(nodes[u], nodes[v], log_similarity))
+        return type(self)(merges, (*nodes[:u], new_node, *nodes[u + 1 : v], *nodes[v + 1 :]))
+
     def linkage(self) -> NDArray[np.float64]:
-        """A SciPy linkage matrix. Heights are log(2 / similarity), raised where needed never to fall."""
+        """A SciPy linkage matrix. Heights are minus the log similarities, raised so as never to fall."""
         n_leaves = [1] * (len(self.merges) + 1)
         for merge in self.merges:
             n_leaves.append(n_leaves[merge.first] + n_leaves[merge.second])
         matrix = np.array(self.merges, np.float64).reshape(-1, 3)
-        matrix[:, 2] = np.maximum.accumulate(np.maximum(np.log(2) - matrix[:, 2], 0))
+        matrix[:, 2] = np.maximum.accumulate(np.maximum(-matrix[:, 2], 0))
         return np.column_stack([matrix, n_leaves[len(self.merges) + 1 :]])
 
     def leaf_clusters(self) -> NDArray[np.int64]:

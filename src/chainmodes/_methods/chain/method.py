@@ -1,9 +1,9 @@
 """The settings of Chain k-modes, and its fit."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from math import lgamma
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ from ..cells import Chain
 from ..loop import Run, converge, converge_on
 from ..method import Method, check_count
 from ..prototypes import Prototypes, Space
-from ..representatives import KRepresentativesMethod
 from ..search import search_size
 from ..starts import Rng
 from .centres import ChainCentres
@@ -24,7 +23,8 @@ from .choice import Pooling, all_chains, check_size, named_chains, useful_chains
 from .descent import Descent
 from .history import History
 
-_N_DESCENTS = 4
+_N_DESCENTS = 5
+_N_FRESH = 2
 _NEARLY_ALL = 0.98
 
 
@@ -57,25 +57,26 @@ class ChainMethod(Method):
         return partial(self._fit, table, self._descent(table))
 
     def _fit(self, table: Table, descent: Descent, rng: Rng) -> Run:
-        n_descents = _N_DESCENTS if self.n_init == "auto" else int(self.n_init)
+        is_search = self.n_init == "auto"
+        n_descents = int(np.clip(250 // self._n_leaves, 1, _N_DESCENTS) if is_search else self.n_init)
         _progress.report("Merging modes")
-        runs = []
-        for _ in _progress.counted(range(n_descents), n_descents):
-            leaves = descent.merge_modes(descent.many_modes(self._n_leaves, rng), self._n_leaves)
+        runs: list[Run[ChainCentres]] = []
+        for done in _progress.counted(range(n_descents), n_descents):
+            # Merging is greedy. Splitting the best clusters so far lets a wrong merge be undone.
+            if is_search and done >= _N_FRESH and self.n_clusters not in ("auto", self._n_leaves):
+                leaves = descent.split(runs[0].centres, min(self._n_leaves, len(descent.rows)), rng)
+            else:
+                leaves = descent.merge_modes(descent.many_modes(self._n_leaves, rng), self._n_leaves)
             runs.append(self._cut(descent, leaves))
-        if self.n_init == "auto" and self.n_clusters != "auto":
-            runs.append(self._cut(descent, self._rival(table, descent, rng)))
-        if self.n_clusters == "auto":
-            best = min(runs, key=lambda run: (len(run.centres), run.cost))
-        else:
-            best = min(runs, key=lambda run: run.cost)
-        return self._finish(table, best.centres, descent)
+            if done:
+                runs = [min(runs, key=partial(self._rank, descent))]
+        centres = runs[0].centres
+        if self.n_clusters != "auto":
+            centres = _with_merges(centres, descent.whole_tree(runs[0]))
+        return self._finish(table, centres, descent)
 
-    def _rival(self, table: Table, descent: Descent, rng: Rng) -> Run[ChainCentres]:
-        """Greedy merging can join the wrong clusters early, so a direct search for k competes with it."""
-        direct = KRepresentativesMethod(self.n_clusters, column_weights=self.column_weights)
-        centres = direct.fit(table.of_rows(descent.rows), rng).centres
-        return descent.from_labels(centres.assign(descent.rows)[0], len(centres))
+    def _rank(self, descent: Descent, run: Run) -> tuple[int, float]:
+        return len(run.centres) if self.n_clusters == "auto" else 0, -descent.evidence(run)
 
     def _finish(self, table: Table, centres: ChainCentres, descent: Descent) -> Run:
         """Go back from the descent's rows to the table's own, and reassign them until none moves."""
@@ -88,19 +89,19 @@ class ChainMethod(Method):
         return converge_on(table, centres, self.max_iter, None if is_plain else centres.tolerance)
 
     def _cut(self, descent: Descent, leaves: Run[ChainCentres]) -> Run[ChainCentres]:
-        """Merge the leaves down to one, and keep the step with the wanted number of clusters."""
-        fewest = 1 if self.n_clusters == "auto" else self.n_clusters
-        merges, cuts = [], [(leaves, list(range(len(leaves.centres))))]
-        for merge, run, nodes in descent.merge_chains(leaves, fewest):
-            merges.append(merge)
-            if len(nodes) >= fewest:
-                cuts.append((run, nodes))
-        run, nodes = cuts[_simplest([run for run, _ in cuts]) if self.n_clusters == "auto" else -1]
-        history = History(tuple(merges), tuple(nodes))
-        return replace(run, centres=replace(run.centres, history=history))
+        """Merge the leaves down to the wanted number of clusters."""
+        if self.n_clusters != "auto":
+            return deque(descent.merge_chains(leaves, self.n_clusters), maxlen=1)[0]
+        cuts = list(descent.merge_chains(leaves, 1))
+        run = cuts[_simplest(list(map(descent.evidence, cuts)))]
+        return replace(run, centres=_with_merges(run.centres, cuts[-1].centres.history))
 
     def _descent(self, table: Table) -> Descent:
-        schema, rows = table.schema, table.observations(search_size(self._n_leaves))
+        schema, rows = table.schema, table.observations(size := search_size(self._n_leaves))
+        if len(rows) < self._n_leaves:  # a few heavy rows may crowd out the rest
+            rows = table.observations(len(table.sample))
+        if (weight := rows.weights.sum()) > size:  # counted rows are searched as a sample of them would be
+            rows = replace(rows, given_weights=rows.weights * (size / weight))
         weights = schema.weights_of(self.column_weights)
         binning = Binning.by_quantiles(schema, table.sample)
         pooling, chains = self._chains(schema, binning, rows, np.flatnonzero(weights).tolist())
@@ -127,34 +128,17 @@ class ChainMethod(Method):
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> ChainCentres:
-        if "costs" not in state.of_type(dict):
-            from ..format_1 import upgraded_centres
-
-            state = Saved(upgraded_centres(cls.name, schema, n_clusters, state), state.path)
         return ChainCentres.restore(schema, n_clusters, state)
 
 
-def _simplest(cuts: list[Run[ChainCentres]]) -> int:
+def _with_merges(centres: ChainCentres, tree: History) -> ChainCentres:
+    return replace(centres, history=History(tree.merges, centres.history.nodes))
+
+
+def _simplest(evidence: list[float]) -> int:
     """Of cuts that end in one cluster, the last that has nearly all of the best one's gain in evidence.
 
     The very best often has one cluster more, of stray rows that happen to resemble each other.
     """
-    gains = np.array([_evidence(run) for run in cuts]) - _evidence(cuts[-1])
+    gains = np.array(evidence) - evidence[-1]
     return int(np.flatnonzero(gains >= _NEARLY_ALL * gains.max())[-1])
-
-
-def _evidence(run: Run[ChainCentres]) -> float:
-    """The log-probability of a partition and its rows, columns being independent within clusters.
-
-    Frequencies are integrated out under uniform priors, which makes this the exact form of the ICL
-    criterion (Biernacki, Celeux and Govaert, 2010).
-    """
-    centres, log_gamma = run.centres, np.vectorize(lgamma)
-
-    def log_probability(counts: Any) -> float:
-        n_levels = counts.shape[-1]
-        by_cluster = lgamma(n_levels) - log_gamma(counts.sum(axis=-1) + n_levels)
-        return float(log_gamma(counts + 1).sum() + by_cluster.sum())
-
-    columns = (centres.cells.of_chain(run.statistics.counts, j)[:, 1:] for j in centres.pooling.in_chains)
-    return log_probability(run.statistics.sizes) + sum(map(log_probability, columns))
