@@ -7,10 +7,11 @@ from pathlib import Path
 
 SOURCE = Path(__file__).parents[1] / "src"
 LAYERS = [
-    {"__version__", "_errors", "_precedent", "_progress", "_spelling", "_wording"},
+    {"__version__", "_errors", "_progress", "_wording"},
     {"_forking", "_phrases", "_saved", "_text"},
     {"_engines", "_kernels"},
-    {"_files", "_table"},
+    {"_table"},
+    {"_files"},
     {"_sources"},
     {"_methods"},
     {"_selection"},

@@ -5,10 +5,19 @@ import math
 import polars as pl
 import pytest
 
+from chainmodes._engines import SERIAL
 from chainmodes._errors import InputError
 from chainmodes._files import ReadOptions, read_file, read_table
+from chainmodes._sources.streams import FileSource
+from chainmodes._table import ColumnOptions
 
 AMOUNTS = list(range(5, 105, 5))
+
+
+def notes_on(path):
+    source = FileSource(path, ReadOptions(header=1))
+    with source.table(ColumnOptions(), SERIAL):
+        return list(source.notes)
 
 
 @pytest.fixture(params=["csv", "parquet"])
@@ -77,19 +86,19 @@ def test_text_that_must_stay_as_it_is(read_column, cells):
         ["18–24", "18-24"],
     ],
 )
-def test_spellings_merge_into_the_commonest_with_a_note(read_column, cells):
+def test_spellings_merge_into_the_commonest_with_a_note(read_column, cells, tmp_path):
     table = read_column([*cells, cells[1]])
     assert set(table.values["x"]) == {cells[1]}
-    assert any(f"is read as {cells[1]!r}" in note for note in table.notes)
+    assert any(f"is read as {cells[1]!r}" in note for note in notes_on(next(tmp_path.iterdir())))
 
 
-def test_codes_kept_apart_are_noted(read_column):
-    assert "In 'x', the codes 'Y' and 'y' are kept apart." in read_column(["Y", "Y", "y", "N"]).notes
+def test_codes_kept_apart_are_noted(save):
+    assert "In 'x', the codes 'Y' and 'y' are kept apart." in notes_on(save("x\nY\nY\ny\nN\n"))
 
 
-def test_word_among_numbers_is_noted_and_can_be_made_a_blank(read_column):
+def test_word_among_numbers_is_kept_and_can_be_made_a_blank(read_column):
     cells = [*map(str, AMOUNTS), "refused", "-99", "-99.0"]
-    assert "In 'x', 'refused' is kept as text; if it means a blank, use --na." in read_column(cells).notes
+    assert read_column(cells).values["x"].to_list() == cells
     assert read_column(cells, na=("refused", "-99")).values["x"].to_list() == [*AMOUNTS, None, None, None]
 
 

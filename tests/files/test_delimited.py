@@ -109,9 +109,6 @@ def test_notes_say_how_the_file_was_read(save):
         "Skipped line 1, above the table.",
         "The header is line 2.",
         "Skipped 2 empty rows.",
-        "In 'region', 'NA' is kept as text; if it means a blank, use --na.",
-        "In 'owns', 'YES' is read as 'Yes'.",
-        "In 'score', the comma is a decimal mark.",
     )
 
 

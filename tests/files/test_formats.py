@@ -222,7 +222,7 @@ def test_missing_extra_says_what_to_install(save, monkeypatch):
 def test_reading_imports_nothing_heavy(save, save_book):
     script = (
         "import sys; from chainmodes._files import read_table; list(map(read_table, sys.argv[1:]));"
-        "print(*{'pandas', 'numba', 'sklearn'} & set(sys.modules))"
+        "print(*{'pandas', 'sklearn'} & set(sys.modules))"
     )
     paths = [save("a,b\nx,1\n"), save(ARFF, "pets.arff"), save_book(Data=[NAMES, *ROWS])]
     assert subprocess.check_output([sys.executable, "-c", script, *paths], text=True).split() == []

@@ -31,7 +31,7 @@ CASES = {
     "revenues": ("x", RNG.lognormal(16, 1, N).astype(int).tolist(), "interval"),
     "house prices": ("x", RNG.integers(1_000_000, 2_500_000, N).tolist(), "interval"),
     "an acid": ("uric_acid", RNG.choice(5000, N, replace=False).tolist(), "interval"),
-    "a scale with refusal codes": ("x", RNG.choice([*range(11), 98, 99], N).tolist(), "nominal"),
+    "a scale with refusal codes": ("x", RNG.choice([*range(11), 98, 99], N).tolist(), "ordinal"),
     "a small count": ("x", np.repeat(range(8), [90, 50, 30, 15, 8, 4, 2, 1]).tolist(), "interval"),
     "a named count": ("number of cars", RNG.integers(0, 4, N).tolist(), "interval"),
     "sorted years": ("x", [2021] * 150 + [2022] * 50, "nominal"),
@@ -58,7 +58,7 @@ CASES = {
 def test_kinds_are_inferred_and_leaving_out_is_noticed(make_frame, name, values, kind):
     table = Table.from_frame(make_frame({name: values, "anchor": ANCHOR}))
     assert table.schema.columns[0].kind == kind
-    assert any(repr(name) in notice for notice in table.notices) == (kind == "ignored")
+    assert any(notice.startswith(f"Left out: {name!r}") for notice in table.notices) == (kind == "ignored")
 
 
 @pytest.mark.parametrize(("name", "values", "kind"), CASES.values(), ids=CASES.keys())
@@ -116,7 +116,7 @@ def test_orders_come_from_the_frame_or_the_user():
     with pytest.raises(InputError, match="'top', which its order lacks"):
         column_of([["top"], ["low"]], kinds={0: order})
     with pytest.raises(InputError, match=r"order of .* is unknown"):
-        column_of([["low"], ["mid"], ["high"]], kinds={0: "ordinal"})
+        column_of([["tea"], ["milk"], ["water"]], kinds={0: "ordinal"})
 
 
 @pytest.mark.parametrize(
@@ -127,9 +127,9 @@ def test_asymmetric_columns_put_absence_first(values, levels):
     assert column_of([[value] for value in values], kinds={0: "asymmetric"}).levels == levels
 
 
-def test_a_word_among_measurements_is_refused_by_name():
-    with pytest.raises(InputError, match="'x' is taken as numbers, but holds 'unknown'"):
-        column_of(pd.DataFrame({"x": [*RNG.normal(size=N), "unknown"]}))
+def test_a_common_word_among_measurements_is_refused_by_name():
+    with pytest.raises(InputError, match="'x' is taken as numbers, but holds 'trace'"):
+        column_of(pd.DataFrame({"x": [*RNG.normal(size=N), *["trace"] * 30]}))
 
 
 @pytest.mark.parametrize(
@@ -167,8 +167,8 @@ def test_a_categorical_type_makes_numbers_codes():
 
 
 def test_words_among_a_few_numbers_are_noticed():
-    table = Table.from_frame(pd.DataFrame({"age": [*range(18, 40), "unknown"] * 5}))
-    assert "'age' is taken as categories, because it holds 'unknown'" in table.notices[0]
+    table = Table.from_frame(pd.DataFrame({"age": [*range(18, 40), *["retired"] * 3] * 5}))
+    assert "'age' is taken as categories, because it holds 'retired'" in table.notices[0]
 
 
 @pytest.mark.parametrize(

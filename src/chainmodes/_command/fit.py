@@ -21,7 +21,6 @@ from .._files import FileTable
 from .._methods import METHODS, Method
 from .._model import Fit, Fitter, Model, load_model, save_model
 from .._model.aggregates import Aggregates
-from .._model.reading import column_names
 from .._model.refitting import options_like
 from .._model.scoring import Scorer
 from .._report import require_extra
@@ -105,10 +104,10 @@ def _fit(
     options = replace(options, kinds={**options.kinds, **dict.fromkeys(args.profile, Kind.IGNORED)})
     parameters = {"kinds": options.kinds, "missing": args.missing, "random_state": args.seed}
     if earlier:
-        source.options = source.options.following(earlier.schema.full_precedent())
+        source.options = source.options.following(earlier.schema.file)
         weights = earlier.weights_for(source, weights)
         missing = "level" if earlier.parameters.get("missing") == "level" else args.missing
-        options = options_like(earlier, column_names(source), replace(options, missing=missing))
+        options = options_like(earlier, source.names(), replace(options, missing=missing))
         parameters = earlier.parameters | {
             "kinds": options.kinds,
             "missing": missing,
@@ -147,7 +146,7 @@ def _records(args: Namespace, model: Model, table: Table, threads: Threads) -> C
     measure = partial(labelled, with_probabilities=args.probabilities)
     if args.scheduler:
         scorer = Scorer(model, measure, is_checked=False)
-        return lambda batch: scorer(batch.values, threads)
+        return lambda batch: scorer(batch, threads)
     waiting = table.parts.gather(partial(measure, model.centres))
 
     def next_records(batch: FileTable) -> NDArray:

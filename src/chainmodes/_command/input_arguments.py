@@ -22,14 +22,18 @@ def add_input(parser: ArgumentParser) -> None:
 
 
 def add_columns(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("columns (each flag may be repeated)")
+    group = parser.add_argument_group(
+        "columns (each flag may be repeated, and COL may be a pattern such as 'Q2_*')"
+    )
     repeated: dict[str, Any] = {"action": "append", "default": []}
+    group.add_argument("--use", metavar="COL", help="fit only these columns", **repeated)
     group.add_argument("--ignore", metavar="COL", help="keep a column out of the fit", **repeated)
     group.add_argument(
         "--kind",
         type=_pair,
         metavar="COL=KIND",
-        help="nominal, asymmetric, ordinal, interval or ratio",
+        help="nominal, asymmetric, ordinal, interval or ratio; "
+        "or how to read it: as-is, multi-select, day-first or month-first",
         **repeated,
     )
     group.add_argument(

@@ -32,7 +32,15 @@ def column_options(args: Namespace, all_categorical: bool = False) -> ColumnOpti
             )
         kinds[column] = levels
     kinds |= dict.fromkeys([*args.ignore, *filter(None, [args.label])], Kind.IGNORED)
-    return ColumnOptions(kinds, None, args.missing, all_categorical, args.weight)
+    return ColumnOptions(
+        kinds,
+        missing=args.missing,
+        all_categorical=all_categorical,
+        weights=args.weight or getattr(args, "counts", None),
+        is_survey=bool(args.weight),
+        use=args.use or None,
+        profile=getattr(args, "profile", ()),
+    )
 
 
 def column_weights(args: Namespace) -> dict[str, Any]:

@@ -116,7 +116,7 @@ class Labelling:
         self.totals += np.array([np.bincount(labels, each, k) for each in (None, weights, weights**2)])
         clusters = pl.Series(stem, labels)
         if args.label:
-            classes = batch.values.get_column(str(find_column(args.label, batch.values.columns)))
+            classes = batch.column(str(find_column(args.label, batch.cells.columns)))
             for pair, count in _pair_counts(classes, clusters):
                 self._by_class[pair] += count
 

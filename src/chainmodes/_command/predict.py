@@ -23,7 +23,7 @@ from .labelling import Labelling, check_counts, check_outputs, labelled, weights
 
 def run(args: Namespace) -> str:
     model = load_model(args.model).ignoring(args.ignore)
-    source = FileSource(args.file, read_options(args).following(model.schema.full_precedent()))
+    source = FileSource(args.file, read_options(args), model.schema)
     check_outputs(args, source, [args.model])
     weights = model.weights_for(source, weights_of(args))
     new_scorer = partial(Scorer, model, partial(labelled, with_probabilities=args.probabilities), weights)
@@ -73,7 +73,7 @@ def _label(
     labelling, drift = Labelling(scorer.model, args), list[Drift]()
 
     def records_of(batch: FileTable) -> NDArray:
-        records = scorer(batch.values, threads)
+        records = scorer(batch, threads)
         check_counts(args, not args.counts or not (records["weight"] % 1).any())
         return records
 

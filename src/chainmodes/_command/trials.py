@@ -14,7 +14,8 @@ def run(args: Namespace) -> str:
     source = open_file(args)
     names = args.method or ("classical", "improved")
     methods = {name: variant(name, args.k, **column_weights(args)) for name in names}
-    classes = [cell for frame in source.frames() for cell in frame[find_column(args.label, frame.columns)]]
+    label = str(find_column(args.label, source.names()))
+    classes = [cell for batch in source.batches() for cell in batch.column(label)]
     say(*source.notes)
     with Threads(args.jobs) as threads:
         results = run_trials(

@@ -18,7 +18,6 @@ from .._errors import InputError, warn
 from .._methods import Method
 from .._model import Fit, Fitter, Model, Weights, save_model
 from .._model.labelling import labels_of
-from .._model.reading import column_names
 from .._model.refitting import options_like
 from .._model.weights import UNWEIGHTED
 from .._sources import FrameSource, Source, source_of
@@ -122,7 +121,7 @@ class Clusterer(Predicting, Explaining, ClusterMixin, BaseEstimator):
         source, new = source_of(X, earlier.schema), clone(self).set_params(n_clusters=self.n_clusters_)
         weights = earlier.weights_for(source, Weights.of(sample_weight, survey_weight))
         options = replace(self._column_options(weights), kinds={})
-        options = options_like(earlier, column_names(source), options)
+        options = options_like(earlier, source.names(), options)
         with new._fitting(source, weights, options, lambda fitter, table: fitter.refit(table, earlier)):
             return new
 

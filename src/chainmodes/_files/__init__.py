@@ -1,12 +1,12 @@
 """Files in and out: tables as people save them, and writes that leave nothing half done.
 
-Reading has two stages. One module per format (`delimited`, `workbook`, `parquet`, `statistical`)
-turns a file into batches of cells, and `cleaning` turns cells into values by each column's `rules`.
-`reading` joins the stages.
+One module per format (`delimited`, `workbook`, `parquet`, `statistical`) turns a file into batches of cells,
+and `reading` joins the parts. What a cell means is decided in `_table`, to which `cleaning` hands them.
 """
 
 from .atomic import atomic_path
-from .batches import FileTable, RawBatch, Variable
+from .batches import RawBatch, Variable
+from .cleaning import FileTable
 from .options import ReadOptions
 from .parts import find_parts
 from .reading import part_readers, read_batches, read_file, read_table

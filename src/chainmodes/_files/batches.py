@@ -1,4 +1,4 @@
-"""Rows on their way from a file: as a format's reader yields them, and once cleaned."""
+"""Rows on their way from a file, as a format's reader yields them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,27 +7,7 @@ from typing import Literal, TypeVar
 
 import polars as pl
 
-from .._precedent import Precedent
-
 Frame = TypeVar("Frame", pl.DataFrame, pl.LazyFrame)
-
-
-@dataclass(frozen=True)
-class FileTable:
-    """A file, or one batch of its rows.
-
-    `cells` holds every data row and column as it came. `values` holds the same rows cleaned, under
-    the same names, less any column that has neither a name nor a value. `notes` says how the file
-    was read; a batch carries only the notes that no earlier batch did.
-
-    Each text column has a dictionary of its own, so test for it with `isinstance(dtype, pl.Categorical)`:
-    `dtype == pl.Categorical` holds only for polars' shared dictionary.
-    """
-
-    cells: pl.DataFrame
-    values: pl.DataFrame
-    notes: tuple[str, ...]
-    precedent: Precedent
 
 
 @dataclass(frozen=True)

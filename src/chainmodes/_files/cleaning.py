@@ -1,177 +1,134 @@
-"""Cells to values: blanks, numbers, and one spelling for each answer."""
+"""A file's rows as the inference pass takes them, and the values that it reads in them."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+import numpy as np
 import polars as pl
 
+from .._engines import MemoryParts
 from .._errors import MAX_CELL_CHARACTERS
-from .._precedent import Notation, Precedent
-from .._wording import listed, quoted
-from .batches import FileTable, RawBatch, blank_where, is_text, own_categories, stack
+from .._table import ColumnOptions, Kind
+from .._table.cells import is_blank
+from .._table.census import take_census
+from .._table.raw import Categories, FileCells, FileFacts, Heading, Numbers, RawColumn
+from .batches import RawBatch, Variable, is_text, own_categories, whole_as_integers
 from .limits import check_lengths
-from .numbers import is_placeholder, plain_number, spell_number
 from .options import ReadOptions
-from .rules import HEAD_ROWS, Rule, decide_rules, kept_as_text
-from .spellings import Spellings, tidy
-
-Value = int | float | str | None
-
-_ROWS_WORTH_THREADS = 50_000
 
 
-class Cleaner:
-    """Cleans the batches of one table, given enough of them to hold its first `HEAD_ROWS` rows."""
+@dataclass(frozen=True, eq=False)
+class FileTable(FileCells):
+    """A file, or one batch of its rows."""
 
-    def __init__(self, opening: Sequence[RawBatch], options: ReadOptions) -> None:
-        first = opening[0]
-        head = stack([batch.uncleaned().head(HEAD_ROWS) for batch in opening]).head(HEAD_ROWS)
-        rules = decide_rules(head, options, {column.name for column in first.declared}, first.continental)
-        self._columns = {name: _ColumnCleaner(name, rule) for name, rule in rules.items()}
-        self._spacers = {name for name in first.unnamed if not self._clean_column(head[name]).count()}
-        self._notes: set[str] = set()
-        notations = {
-            name: Notation(rule.style.marks[0], rule.style.unit, rule.style.padded)
-            for name, rule in rules.items()
-            if rule.style and rule.has_numbers and is_text(head.schema[name])
+    raw: RawBatch
+
+    @classmethod
+    def of(cls, batch: RawBatch, options: ReadOptions) -> "FileTable":
+        for column in batch.cells:
+            _check_lengths(column)
+        levelled = {column.name for column in batch.declared if is_text(column.dtype)}
+        headings = {
+            name: _heading(batch.codebook.get(name, Variable()), name in levelled, name in batch.unnamed)
+            for name in {*batch.codebook, *levelled, *batch.unnamed}
         }
-        self.precedent = Precedent(options.na, options.decimal, notations, first.subheaders)
+        facts = FileFacts(
+            options.na, options.decimal, batch.encoding, batch.subheaders, {**headings}, batch.continental
+        )
+        return cls(batch.uncleaned() if batch.declared else batch.cells, facts, batch)
 
-    def clean(self, batch: RawBatch) -> FileTable:
-        if batch.cells.height < _ROWS_WORTH_THREADS:
-            columns = list(map(self._clean_column, batch.uncleaned()))
-        else:
-            with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-                columns = list(pool.map(self._clean_column, batch.uncleaned()))
-        notes = dict.fromkeys([*batch.notes, *self._describe(columns)])
-        fresh = tuple(note for note in notes if note not in self._notes)
-        self._notes.update(fresh)
-        values = pl.DataFrame([column for column in columns if column.name not in self._spacers])
-        return FileTable(batch.cells, values, fresh, self.precedent)
+    @property
+    def cells(self) -> pl.DataFrame:
+        """Every data row and column as it came."""
+        return self.raw.cells
 
-    def _clean_column(self, column: pl.Series) -> pl.Series:
-        # polars would take a name such as * or ^a$ for a pattern.
-        return self._columns[column.name].clean(column.alias("cell")).alias(column.name)
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.raw.notes
 
-    def _describe(self, columns: list[pl.Series]) -> Iterator[str]:
-        """Gather the columns' remarks, so that a remark true of forty columns is one note."""
-        names_by_remark: dict[str, list[str]] = {}
-        for name, cleaner in self._columns.items():
-            for remark in cleaner.remarks():
-                names_by_remark.setdefault(remark, []).append(name)
-        for remark, names in names_by_remark.items():
-            yield f"In {listed(names)}, {remark}."
-        if late := [column.name for column in columns if column.name in self._spacers and column.count()]:
-            yield f"Left out {listed(late)}, with no name and no value in the first {HEAD_ROWS:,} rows."
+    @cached_property
+    def values(self) -> pl.DataFrame:
+        """Blanks, numbers and one spelling for each answer, less any column with neither name nor value."""
+        columns = self._cleaned(self.frame)
+        return pl.DataFrame([c for c in columns if c.name not in self.raw.unnamed or c.count()])
 
+    def column(self, name: str) -> pl.Series:
+        """The values of one column."""
+        return self._cleaned(self.frame.get_column(name).to_frame())[0]
 
-class _ColumnCleaner:
-    """Applies a column's rule, and remembers what it has met."""
-
-    def __init__(self, name: str, rule: Rule) -> None:
-        self._name = name
-        self._rule = rule
-        self._spellings = Spellings(() if rule.style or rule.is_free_text else rule.texts)
-        self._placeholder: str | None = None
-        self._late_word: str | None = None
-
-    def clean(self, column: pl.Series) -> pl.Series:
-        if column.dtype.is_numeric():
-            return self._clean_numbers(column)
-        if isinstance(column.dtype, pl.Enum):
-            levels = [level for level in column.dtype.categories if level not in self._rule.blanks]
-            return column.cast(pl.String).cast(pl.Enum(levels), strict=False)
-        if column.dtype == pl.Boolean:  # another part may spell them True and False
-            return self._clean_distinct(column)
-        if column.dtype == pl.Null:
-            return _encoded(column)
-        if not is_text(column.dtype):
-            return column
-        if self._rule.is_free_text:
-            return self._clean_free_text(column.cast(pl.String))
-        if self._rule.style and self._rule.has_numbers and column.dtype == pl.String:
-            return self._clean_measurements(column, self._rule.style.marks[0])
-        return self._clean_distinct(column)
-
-    def _read(self, cell: str) -> Value:
-        rule, text = self._rule, tidy(cell)
-        if text in rule.blanks:
-            return None
-        if rule.style and (number := rule.style.read(text)) is not None:
-            return None if number in rule.blank_numbers else number
-        if rule.has_numbers and is_placeholder(text):
-            self._placeholder = self._placeholder or text
-            return None
-        return self._spellings.standard(text)
-
-    def _clean_distinct(self, column: pl.Series) -> pl.Series:
-        """Read each distinct cell once, and spread the results by code."""
-        column = _encoded(column)
-        assert isinstance(column.dtype, pl.Categorical)
-        codes, cells = column.to_physical(), [cell or "" for cell in column.dtype.categories]
-        check_lengths(cells, self._name)
-        # In order of appearance, since the dictionary's own order depends on polars' threads.
-        used = [code for code in codes.unique(maintain_order=True).to_list() if code is not None]
-        values: list[Value] = [None] * len(cells)
-        for code in used:
-            values[code] = self._read(cells[code])
-
-        kinds = set(map(type, values))
-        has_numbers = self._rule.has_numbers or bool(kinds & {int, float})
-        if has_numbers and str not in kinds:
-            return pl.Series(values, dtype=pl.Float64 if float in kinds else pl.Int64).gather(codes)
-        if has_numbers and not self._late_word:
-            self._late_word = next(word for code in used if isinstance(word := values[code], str))
-        if all(values[code] == cells[code] for code in used):
-            return column
-        texts = [spell_number(value) if isinstance(value, int | float) else value for value in values]
-        return pl.Series(texts, dtype=own_categories()).gather(codes)
-
-    def _clean_measurements(self, column: pl.Series, decimal: str) -> pl.Series:
-        """A short cut for numbers that rarely repeat: polars reads the plain ones, and we read the rest."""
-        is_other = ~column.str.contains(plain_number(decimal))
-        others = {cell: self._read(cell) for cell in column.filter(is_other).unique(maintain_order=True)}
-        kinds = set(map(type, others.values()))
-        if str in kinds:
-            return self._clean_distinct(column)
-        plain = blank_where(column, is_other) if others else column
-        dtype = pl.Float64 if float in kinds or plain.str.contains(decimal, literal=True).any() else pl.Int64
-        numbers = (plain if decimal == "." else plain.str.replace(",", ".", literal=True)).cast(dtype)
-        if kinds & {int, float}:
-            readings = pl.Series(list(others.values()), dtype=dtype)
-            numbers = numbers.fill_null(column.replace_strict(list(others), readings, default=None))
-        return self._clean_numbers(numbers)
-
-    def _clean_numbers(self, column: pl.Series) -> pl.Series:
-        if column.dtype.is_integer():
-            numbers = column.cast(pl.Int64, strict=False)
-            if numbers.null_count() > column.null_count():  # such as 64-bit hashes
-                return _encoded(column)
-        else:
-            numbers = column.cast(pl.Float64).fill_nan(None)
-        if blanks := [float(number) for number in self._rule.blank_numbers]:
-            return blank_where(numbers, numbers.cast(pl.Float64).is_in(blanks))
-        return numbers
-
-    def _clean_free_text(self, column: pl.Series) -> pl.Series:
-        """Identifiers and comments are too varied to visit one by one, and have no spellings to merge."""
-        check_lengths(column.filter(column.str.len_bytes() > MAX_CELL_CHARACTERS), self._name)
-        texts = column.str.strip_chars()
-        return _encoded(blank_where(texts, texts.is_in(list(self._rule.blanks))))
-
-    def remarks(self) -> Iterator[str]:
-        yield from self._rule.remarks
-        if self._placeholder:
-            yield f"{quoted(self._placeholder)} among numbers is a blank"
-        if self._late_word:
-            yield kept_as_text(self._late_word)
-        for spelling, standard in list(self._spellings.merged.items())[:3]:
-            yield f"{quoted(spelling)} is read as {quoted(standard)}"
-        if pair := self._spellings.kept_apart:
-            yield f"the codes {quoted(pair[0])} and {quoted(pair[1])} are kept apart"
+    def _cleaned(self, frame: pl.DataFrame) -> list[pl.Series]:
+        others = (c.name for c in frame if not (_has_words(c.dtype) or c.dtype.is_numeric()))
+        options = ColumnOptions(dict.fromkeys(others, Kind.IGNORED))
+        raw = options.read(FileCells(frame, self.facts))
+        census = take_census(MemoryParts([raw]), options, keeps_words=True)
+        columns = []
+        for cells in frame:
+            name = cells.name
+            if name in options.kinds:
+                columns.append(cells)
+                continue
+            values, spellings = census.reading.values(raw, name), census.profiles[name].other_spellings()
+            if isinstance(values, Categories) and spellings:
+                values = replace(values, values=[spellings.get(v, v) for v in values.values])  # type: ignore[arg-type]
+            # polars would take a name such as * or ^a$ for a pattern.
+            columns.append(_series(values, cells.alias("cell"), self.facts).alias(name))
+        return columns
 
 
-def _encoded(column: pl.Series) -> pl.Series:
-    if isinstance(column.dtype, pl.Categorical) and not column.dtype.categories.is_global():
-        return column
-    return column.cast(pl.String).cast(own_categories())
+def _heading(variable: Variable, has_levels: bool, is_unnamed: bool) -> Heading:
+    return Heading(
+        variable.choice if variable.group else variable.question,
+        variable.group,
+        variable.measure or ("nominal" if has_levels else None),
+        variable.labels,
+        variable.is_index,
+        is_unnamed,
+    )
+
+
+def _check_lengths(column: pl.Series) -> None:
+    if is_text(dtype := column.dtype):
+        has_own = isinstance(dtype, pl.Categorical) and not dtype.categories.is_global()
+        texts = dtype.categories.to_series() if has_own else column.alias("cell").cast(pl.String)  # type: ignore[attr-defined]
+        if (is_long := texts.str.len_bytes() > MAX_CELL_CHARACTERS).any():
+            check_lengths(texts.filter(is_long), column.name)
+
+
+def _has_words(dtype: pl.DataType) -> bool:
+    return is_text(dtype) or isinstance(dtype, pl.Enum | pl.Boolean | pl.Null)
+
+
+def _series(column: RawColumn, cells: pl.Series, facts: FileFacts) -> pl.Series:
+    if isinstance(column, Numbers):
+        numbers = pl.Series(column.values, nan_to_null=True)
+        if cells.dtype.is_float() or cells.dtype.is_decimal():
+            return numbers.cast(pl.Float64)
+        return (
+            numbers.cast(pl.Int64)
+            if numbers.dtype.is_integer() and column.values.max(initial=0) < 2**63
+            else _whole(numbers)
+        )
+    if not isinstance(column, Categories):  # identifiers and comments, too varied to visit one by one
+        texts = cells.cast(pl.String).str.strip_chars()
+        blanks = [*filter(is_blank, texts.filter(texts.str.contains(r"^(\?|#.*|)$")).unique()), *facts.na]
+        return texts.set(texts.is_in(blanks).fill_null(False), None).cast(own_categories())
+    values, types = column.values, set(map(type, column.values)) - {type(None)}
+    rows = column.lookup(range(len(values)), np.uint32)[column.indices]
+    if column.order:
+        return pl.Series(values, dtype=pl.Enum(column.order)).gather(rows)  # type: ignore[arg-type]
+    if float in types or cells.dtype.is_float():
+        if types <= {int, float}:
+            return pl.Series(values, dtype=pl.Float64).gather(rows)
+    elif (types == {int} or cells.dtype.is_integer()) and all(abs(v or 0) < 2**63 for v in values):  # type: ignore[arg-type]
+        return pl.Series(values, dtype=pl.Int64).gather(rows)
+    texts = [v if v is None or isinstance(v, str) else str(v).lower() for v in values]
+    return pl.Series(texts, dtype=own_categories()).gather(rows)
+
+
+def _whole(numbers: pl.Series) -> pl.Series:
+    """Integers, or text for those such as 64-bit hashes that no integer column of ours holds."""
+    return (
+        numbers.cast(pl.String).cast(own_categories())
+        if numbers.dtype.is_integer()
+        else whole_as_integers(numbers)
+    )

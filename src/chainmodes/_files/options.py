@@ -1,9 +1,9 @@
 """What the user can say about a file, in place of having it worked out."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from .._errors import InputError
-from .._precedent import Precedent
+from .._table.raw import FileSettings
 
 _DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 
@@ -18,7 +18,6 @@ class ReadOptions:
     header: int | None = None
     na: tuple[str, ...] = ()
     decimal: str | None = None
-    precedent: Precedent = field(default_factory=Precedent)
     preferred_encoding: str | None = None
     """An earlier file's, for text that is not Unicode."""
     subheaders: tuple[tuple[str, ...], ...] = ()
@@ -34,14 +33,14 @@ class ReadOptions:
         if self.delimiter is not None:
             object.__setattr__(self, "delimiter", _as_delimiter(self.delimiter))
 
-    def following(self, precedent: Precedent) -> "ReadOptions":
+    def following(self, earlier: FileSettings) -> "ReadOptions":
         """These options, with an earlier file's where they say nothing."""
         return replace(
             self,
-            na=self.na or precedent.na,
-            decimal=self.decimal or precedent.decimal,
-            precedent=precedent,
-            subheaders=precedent.subheaders,
+            na=self.na or earlier.na,
+            decimal=self.decimal or earlier.decimal,
+            preferred_encoding=earlier.encoding,
+            subheaders=earlier.subheaders,
         )
 
 

@@ -1,4 +1,4 @@
-"""From files to cleaned tables, whole or in batches."""
+"""From files to tables, whole or in batches."""
 
 import math
 import os
@@ -11,12 +11,11 @@ import polars as pl
 
 from .._errors import InputError
 from .._wording import counted, listed
-from .batches import FileTable, RawBatch, join_batches
-from .cleaning import Cleaner
+from .batches import RawBatch, join_batches, without_dictionaries
+from .cleaning import FileTable
 from .formats import display_name, read_part
 from .options import ReadOptions
 from .parts import find_parts, folder_columns
-from .rules import HEAD_ROWS
 
 _NO_OVERRIDES = ReadOptions()
 
@@ -81,8 +80,7 @@ def read_table(
 
 def read_file(source: str | os.PathLike[str], options: ReadOptions = _NO_OVERRIDES) -> FileTable:
     """Read a whole table into memory."""
-    whole = join_batches(list(_raw_batches(find_parts(source), options, math.inf)))
-    return Cleaner([whole], options).clean(whole)
+    return FileTable.of(join_batches(list(_raw_batches(find_parts(source), options, math.inf))), options)
 
 
 def read_batches(
@@ -92,43 +90,31 @@ def read_batches(
 
     Text and Parquet are streamed; a part in another format is one batch.
     """
-    batches = _raw_batches(parts, options, batch_cells)
-    opening = _take_rows(batches, HEAD_ROWS)
-    cleaner = Cleaner(opening, options)
     # No batch is bound to a name here, which would keep it in memory beside the next.
-    while opening:
-        yield cleaner.clean(opening.pop(0))
-    yield from map(cleaner.clean, batches)
+    return map(partial(FileTable.of, options=options), _raw_batches(parts, options, batch_cells))
 
 
 def part_readers(
     parts: Sequence[Path], options: ReadOptions, batch_cells: int
-) -> list[Callable[[], Iterator[pl.DataFrame]]]:
-    """For each part, a function that yields its values and can be sent to another process.
+) -> list[Callable[[], Iterator[FileTable]]]:
+    """For each part, a function that yields its rows and can be sent to another process.
 
-    All follow the decisions made here, from the table's first rows. Each yields at least an empty frame.
+    Each yields at least an empty batch.
     """
-    opening = _take_rows(_raw_batches(parts, options, batch_cells), HEAD_ROWS)
-    cleaner, options = Cleaner(opening, options), _like(opening[0], options)
-    first, nothing = (parts[0], opening[0].cells.columns), cleaner.clean(opening[0]).values.clear()
+    opening = next(_raw_batches(parts, options, batch_cells))
+    options, first = _like(opening, options), (parts[0], opening.cells.columns)
+    declared = tuple(column.clear() for column in opening.declared)
+    nothing = replace(opening, cells=without_dictionaries(opening.cells.clear()), declared=declared)
 
-    def read(part: Path, from_folders: Mapping[str, str | None]) -> Iterator[pl.DataFrame]:
-        yield nothing
+    def read(part: Path, from_folders: Mapping[str, str | None]) -> Iterator[FileTable]:
+        yield FileTable.of(nothing, options)
         for batch in read_part(part, options, batch_cells):
             cells = _in_order(_with_constants(batch.cells, from_folders), part, *first)
-            yield cleaner.clean(replace(batch, cells=cells)).values
+            yield FileTable.of(replace(batch, cells=cells), options)
 
     return [
         partial(read, part.resolve(), found) for part, found in zip(parts, folder_columns(parts), strict=True)
     ]
-
-
-def _take_rows(batches: Iterator[RawBatch], n_rows: int) -> list[RawBatch]:
-    taken = []
-    while n_rows > 0 and (batch := next(batches, None)):
-        taken.append(batch)
-        n_rows -= batch.cells.height
-    return taken
 
 
 def _raw_batches(parts: Sequence[Path], options: ReadOptions, batch_cells: float) -> Iterator[RawBatch]:

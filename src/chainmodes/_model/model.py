@@ -17,7 +17,7 @@ from .._table import Name, Schema, Table, write_frame
 from .._table.columns import find_column
 from .aggregates import Aggregates
 from .baseline import Baseline
-from .reading import column_names, read_table_under
+from .reading import read_table_under
 from .weights import UNWEIGHTED, Weights
 
 
@@ -69,7 +69,7 @@ class Model:
     def weights_for(self, source: Source, given: Weights = UNWEIGHTED) -> Weights:
         """The given weights, or else the fitted weight column if `source` has it."""
         column = self.weights.column
-        return self.weights if not given and column and column in column_names(source) else given
+        return self.weights if not given and column and column in source.names() else given
 
     def read(
         self, source: Source, threads: Threads, profile: Sequence[Name] = (), weights: Weights = UNWEIGHTED

@@ -11,7 +11,6 @@ from .._methods import Centres, Run
 from .._methods.centres import total_cost
 from .._methods.loop import converge, converge_on
 from .._table import ColumnOptions, Kind, Name, Rows, Schema, Table
-from .._table.extension import _settled
 from .._wording import grid, percent
 from .baseline import Baseline
 from .drift import column_drift
@@ -57,11 +56,12 @@ class Changes(tuple[Change, ...]):
 
 def options_like(earlier: Model, names: Sequence[Name], given: ColumnOptions) -> ColumnOptions:
     """Every column as the earlier model took it, and new ones left out, unless `given` says otherwise."""
-    settled = {column.name: _settled(column) for column in earlier.schema.columns}
-    settled |= dict.fromkeys(earlier.ignored, Kind.IGNORED)
-    is_named = names and earlier.schema.library != "numpy"
-    kinds = {name: settled.get(name, Kind.IGNORED) for name in names} if is_named else settled
-    return replace(given, kinds={**kinds, **given.kinds}, categorical=None)
+    schema, kinds = (
+        earlier.schema,
+        {**dict.fromkeys(set(earlier.ignored) & set(names), Kind.IGNORED), **given.kinds},
+    )
+    is_named = names and schema.library != "numpy"
+    return replace(given, kinds=kinds, categorical=None).like(schema, names if is_named else schema.names)
 
 
 def earlier_labels(earlier: Model, table: Table) -> NDArray[np.int32]:

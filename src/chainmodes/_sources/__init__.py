@@ -18,10 +18,9 @@ def source_of(data: Any, fitted: Schema | None = None) -> Source:
     if isinstance(data, Source):
         return data
     if isinstance(data, str | PathLike):
-        from .._files import ReadOptions
         from .streams import FileSource
 
-        return FileSource(data, ReadOptions().following(fitted.full_precedent()) if fitted else None)
+        return FileSource(data, fitted=fitted)
     if _is_instance(data, "polars", "LazyFrame"):
         from .streams import LazySource
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import Any
 
 import dask
@@ -13,7 +12,8 @@ from .._engines import SERIAL, Parts, Threads
 from .._engines.distributed import DaskParts
 from .._errors import InputError
 from .._files import ReadOptions, part_readers
-from .._table import ColumnOptions, RawTable, Table
+from .._table import ColumnOptions, Name, RawTable, Table
+from .._table.frames import names_of
 from .source import Reader, Source
 from .streams import BATCH_CELLS, FileSource
 
@@ -23,6 +23,9 @@ class DaskSource(Source):
 
     def __init__(self, frame: Any) -> None:
         self._frame = frame
+
+    def names(self) -> list[Name]:
+        return names_of(self._frame._meta)
 
     def read(self, reader: Reader, threads: Threads, cleanup: ExitStack) -> Parts[RawTable]:
         frames = DaskParts[Any]([dask.delayed(list)([frame]) for frame in self._frame.to_delayed()])
@@ -53,11 +56,11 @@ class DaskFiles(FileSource):
     def table(self, options: ColumnOptions, threads: Threads) -> Iterator[Table]:
         with (
             Client(self._scheduler, timeout=10),
-            super().table(replace(options, merge_spellings=True), threads) as table,
+            super().table(options, threads) as table,
         ):
             yield table
 
     def read(self, reader: Reader, threads: Threads, cleanup: ExitStack) -> Parts[RawTable]:
-        next(self.batches())  # for the notes and the precedent, which only the first rows decide
+        next(self.batches())  # for the notes on how the file is read
         parts = DaskParts.of(part_readers(self.parts, self.options, BATCH_CELLS))
         return parts.convert(lambda frames, threads: [reader(frame, threads) for frame in frames()])

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from .._engines import MemoryParts, Parts, Threads
 from .._errors import InputError
-from .._table import ColumnOptions, RawTable, Table
+from .._table import ColumnOptions, Name, RawTable, Table
+from .._table.frames import names_of
 
 Reader = Callable[[Any, Threads], RawTable]
 
@@ -18,6 +19,10 @@ Reader = Callable[[Any, Threads], RawTable]
 class Source(ABC):
     is_lazy = False
     """Whether results per row should wait until the user computes them."""
+
+    @abstractmethod
+    def names(self) -> list[Name]:
+        """The names of the columns."""
 
     @abstractmethod
     def read(self, reader: Reader, threads: Threads, cleanup: ExitStack) -> Parts[RawTable]:
@@ -44,6 +49,9 @@ class FrameSource(Source):
 
     def check_weights(self, weights: Any) -> None:
         """Weights of any form will do."""
+
+    def names(self) -> list[Name]:
+        return names_of(self.frame)
 
     def read(self, reader: Reader, threads: Threads, cleanup: ExitStack) -> Parts[RawTable]:
         return MemoryParts([reader(self.frame, threads)], threads)

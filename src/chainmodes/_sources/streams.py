@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -16,8 +15,10 @@ from .. import _progress
 from .._engines import MemoryParts, Parts, Threads
 from .._engines.scratch import ScratchParts, spooled
 from .._files import FileTable, ReadOptions, find_parts, read_batches, read_file
-from .._precedent import Precedent
-from .._table import ColumnOptions, RawTable, Table
+from .._forking import check_not_forked
+from .._table import ColumnOptions, Name, RawTable, Schema, Table
+from .._table.frames import names_of
+from .._table.notices import gathered
 from .source import Reader, Source
 
 MOST_CELLS_IN_MEMORY = 60_000_000
@@ -26,8 +27,11 @@ BATCH_CELLS = 4_000_000
 
 class _Stream(Source):
     @abstractmethod
-    def frames(self) -> Iterator[pl.DataFrame]:
+    def frames(self) -> Iterator[pl.DataFrame | FileTable]:
         """The rows in order; at least one frame."""
+
+    def names(self) -> list[Name]:
+        return names_of(next(self.frames()))
 
     def read(self, reader: Reader, threads: Threads, cleanup: ExitStack) -> Parts[RawTable]:
         _progress.report("Reading")
@@ -40,6 +44,7 @@ class _Stream(Source):
 
 class LazySource(_Stream):
     def __init__(self, frame: pl.LazyFrame) -> None:
+        check_not_forked()
         self._frame = frame
 
     def frames(self) -> Iterator[pl.DataFrame]:
@@ -49,15 +54,21 @@ class LazySource(_Stream):
 
 
 class FileSource(_Stream):
-    """A file, or a folder or glob of parts. It is read once if it fits in memory, and else streamed."""
+    """A file, or a folder or glob of parts. It is read once if it fits in memory, and else streamed.
 
-    def __init__(self, source: str | PathLike[str], options: ReadOptions | None = None) -> None:
-        self._source, self.options = source, options or ReadOptions()
+    A file for a `fitted` schema is read as the fitted one was, where `options` say nothing.
+    """
+
+    def __init__(
+        self, source: str | PathLike[str], options: ReadOptions | None = None, fitted: Schema | None = None
+    ) -> None:
+        check_not_forked()
+        options = options or ReadOptions()
+        self._source, self.options = source, options.following(fitted.file) if fitted else options
         self.parts = find_parts(source)
         self.is_streamed = sum(map(_estimated_cells, self.parts)) > MOST_CELLS_IN_MEMORY
         self.notes: dict[str, None] = {}
         """How the file was read, so far: an ordered set of sentences."""
-        self.precedent = Precedent()
 
     @cached_property
     def _whole(self) -> FileTable:
@@ -68,21 +79,17 @@ class FileSource(_Stream):
             read_batches(self.parts, self.options, BATCH_CELLS) if self.is_streamed else [self._whole]
         ):
             self.notes |= dict.fromkeys(batch.notes)
-            self.precedent = batch.precedent
             yield batch
+
+    def frames(self) -> Iterator[FileTable]:
+        return self.batches()
 
     @contextmanager
     def table(self, options: ColumnOptions, threads: Threads) -> Iterator[Table]:
         with super().table(options, threads) as table:
-            used = {str(column.name) for column in table.schema.used}
-            notations = {
-                name: notation for name, notation in self.precedent.notations.items() if name in used
-            }
-            precedent = replace(self.precedent, notations=notations)
-            yield replace(table, schema=replace(table.schema, precedent=precedent))
-
-    def frames(self) -> Iterator[pl.DataFrame]:
-        return (batch.values for batch in self.batches())
+            phrases = gathered(remark for remark in table.remarks if not remark.is_guess)
+            self.notes |= dict.fromkeys(f"In {phrase}." for phrase in phrases)
+            yield table
 
     def read(self, reader: Reader, threads: Threads, cleanup: ExitStack) -> Parts[RawTable]:
         if self.is_streamed:

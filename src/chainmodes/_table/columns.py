@@ -1,6 +1,7 @@
 """A fitted column: its kind, and how its values become codes or numbers and back."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -10,9 +11,11 @@ from numpy.typing import NDArray
 
 from .._errors import InputError
 from .._wording import listed
-from .levels import Key, Level, key_of, loosely
+from .cells import blank_keys
+from .levels import Key, Level, Name, key_of, loosely
+from .notation import Notation
 
-Name = str | int
+YES_OR_NO = ("No", "Yes")
 
 
 class Kind(StrEnum):
@@ -34,6 +37,20 @@ class Kind(StrEnum):
         return self in (Kind.INTERVAL, Kind.RATIO)
 
 
+class Form(StrEnum):
+    """How a column is read from the user's own."""
+
+    PLAIN = "plain"
+    BOX = "box"
+    """Yes if its own cell is filled, no if another box of the question is."""
+    CHOICE = "choice"
+    """Whether a cell that lists several choices holds this one."""
+    ONE_HOT = "one-hot"
+    """The level whose column holds a 1. A further level is that of rows where none does."""
+    PART = "part"
+    """An input column that methods see only through the choices or the one-hot column made from it."""
+
+
 @dataclass(frozen=True)
 class Column:
     name: Name
@@ -53,6 +70,36 @@ class Column:
     """The question that this column is one choice or item of, if any."""
     is_date: bool = False
     """Whether its numbers are milliseconds since 1970, which print as dates."""
+    is_rating: bool = False
+    """Whether an ordinal column's levels are the steps of a scale, rather than ranges of an amount."""
+    notation: Notation | None = None
+    """How its cells write numbers, unless they are words."""
+    blanks: tuple[Level, ...] = ()
+    """The values that mean a blank here, such as -99 or "N/A"."""
+    aliases: tuple[tuple[Level, Level], ...] = ()
+    """Other spellings and declared codes, each with its level."""
+    form: Form = Form.PLAIN
+    sources: tuple[Name, ...] = ()
+    choice: Level = None
+    """What the cell holds, or lists, where the answer is yes."""
+    separator: str = ""
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @property
+    def inputs(self) -> tuple[Name, ...]:
+        """The user's columns from which it is read."""
+        return self.sources or (self.name,)
+
+    @cached_property
+    def substitutes(self) -> dict[Key | None, Level]:
+        return {key_of(alias): level for alias, level in self.aliases} | blank_keys(self.blanks)
+
+    def cell_codes(self) -> dict[Level, int]:
+        """The code of every value that the fit met in a plain categorical column, as it was spelled."""
+        pairs = [*((level, level) for level in self.levels), *self.aliases, *((b, None) for b in self.blanks)]
+        return {cell: self.code_of(level) for cell, level in pairs if cell is not None}
 
     @cached_property
     def _codes(self) -> dict[Key | None, int]:
@@ -97,6 +144,7 @@ class Column:
         values = self.unscale(numbers.astype(np.float64))
         error = np.abs(self.unscale(numbers.astype(np.float64) * (1 + 2.0**-23)) - values)
         digits = -np.ceil(np.log10(np.fmax(np.fmax(error, np.abs(values) * 1e-14), 1e-300)))
+        digits = np.nan_to_num(digits).clip(-308, 308)
         return np.array([round(x, int(n)) for x, n in zip(values.tolist(), digits.tolist(), strict=True)])
 
     def decode_codes(self, codes: Sequence[int] | NDArray[np.integer]) -> list[Level]:
@@ -115,3 +163,19 @@ def find_column(wanted: Name, names: Sequence[Name]) -> Name:
     if isinstance(wanted, int | np.integer) and -len(names) <= wanted < len(names):
         return names[wanted]
     raise InputError(f"There is no column {wanted!r}. The columns are {listed(names, most=30)}.")
+
+
+def find_columns(wanted: Iterable[Name], names: Sequence[Name]) -> list[Name]:
+    """The columns that names, positions or patterns mean. In a pattern, * is any text and ? one letter."""
+    found: list[Name] = []
+    for each in wanted:
+        if not is_pattern(each, names):
+            found.append(find_column(each, names))
+            continue
+        pattern = re.compile(re.escape(str(each)).replace(r"\*", ".*").replace(r"\?", "."), re.DOTALL)
+        found += [name for name in names if pattern.fullmatch(str(name))] or [find_column(each, names)]
+    return list(dict.fromkeys(found))
+
+
+def is_pattern(wanted: Name, names: Sequence[Name]) -> bool:
+    return isinstance(wanted, str) and ("*" in wanted or "?" in wanted) and wanted not in names

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from .._engines import MemoryParts, Threads
-from .columns import Column, Kind, Name
+from .cells import FEW_VALUES
+from .columns import Column, Form, Kind
 from .frames import read_frame
-from .guessing import FEW_VALUES
-from .inference import BLANK
-from .options import ColumnOptions
-from .raw import Categories, Numbers, RawColumn, RawTable, Unread
+from .levels import Name
+from .options import ColumnOptions, Hint, settled_kind
+from .raw import BLANK, Categories, Numbers, RawColumn, RawTable
 from .rows import Rows
 from .schema import Schema
 from .table import Table
@@ -26,36 +26,58 @@ def extended_table(
     Kinds stay as they are, except where more rows may yet tell: a column that was all blank, or one that
     had few whole numbers, is judged again.
     """
-    blank = [column.name for column in schema.columns if column.reason == BLANK]
-    wanted = replace(
-        schema, columns=tuple(Column(c.name, Kind.NOMINAL) if c.name in blank else c for c in schema.columns)
-    )
+    blank = {
+        column.name: Column(column.name, Kind.NOMINAL) for column in schema.columns if column.reason == BLANK
+    }
+    columns = {column.name: blank.get(column.name, column) for column in schema.columns}
+    wanted = replace(schema, columns=tuple(columns.values()), features=(*schema.used, *blank.values()))
     raw = read_frame(batch, partial(wanted.kinds_of, who=who), threads, options.weights)
-
-    left_out: dict[Name, RawColumn] = {column.name: Unread(column.reason) for column in schema.columns}
     remembered = dict.fromkeys(blank, Numbers(np.full(len(sample), np.nan))) | _decoded(schema, sample)
     parts = [
-        RawTable(left_out | remembered, len(sample), sample.weights, schema.library),
-        replace(raw, columns=left_out | wanted.sources(raw)),
+        RawTable(remembered, len(sample), sample.weights, "polars"),
+        RawTable(wanted.values(raw), raw.n_rows, raw.weights, "polars"),
     ]
-    given = options.kinds_of(list(left_out))
-    kinds = {c.name: _settled(c) for c in schema.columns if c.name in given or not _may_change(c)}
-    table = Table.from_parts(MemoryParts(parts, threads), replace(options, kinds=kinds, categorical=None))
-    return replace(table, schema=replace(table.schema, precedent=schema.precedent))
+    given = options.given(schema.names)
+    kinds = {
+        column.name: _kind_to_keep(column, column.name in given and bool(given[column.name].kind))
+        for column in schema.used
+    }
+    kinds |= {name: given[name].order or given[name].kind or Hint.AS_IS for name in blank}
+    plain = replace(options, kinds=kinds, categorical=None, use=None, profile=(), weights=None)
+    table = Table.from_parts(MemoryParts(parts, threads), plain)
 
-
-def _may_change(column: Column) -> bool:
-    are_numbers = all(isinstance(level, int | float) for level in column.levels)
-    return column.reason == BLANK or (
-        column.kind in (Kind.NOMINAL, Kind.ORDINAL) and are_numbers and len(column.levels) <= FEW_VALUES
+    # The values were read already, so each column keeps its own way of reading them.
+    earlier = {column.name: column for column in schema.used}
+    grown = {c.name: _grown(earlier[c.name], c) if c.name in earlier else c for c in table.schema.columns}
+    features = tuple(grown[column.name] for column in table.schema.used)
+    inputs = tuple(grown.get(name, column) for name, column in columns.items())
+    return replace(
+        table,
+        schema=replace(schema, columns=inputs, features=features, least_answers=table.schema.least_answers),
     )
 
 
-def _settled(column: Column) -> Any:
-    """The column's kind, or the order of its words where it has one."""
+def _kind_to_keep(column: Column, was_given: bool) -> Any:
     levels = [level for level in column.levels if level is not None]
-    has_order = column.kind is Kind.ORDINAL and any(isinstance(level, str) for level in levels)
-    return levels if has_order else column.kind
+    if column.form is not Form.PLAIN:
+        return levels
+    are_few_numbers = len(levels) <= FEW_VALUES and all(type(level) in (int, float) for level in levels)
+    if column.kind in (Kind.NOMINAL, Kind.ORDINAL) and are_few_numbers and not was_given:
+        return Hint.AS_IS
+    return column.kind if column.is_date else settled_kind(column) or Hint.AS_IS
+
+
+def _grown(earlier: Column, now: Column) -> Column:
+    if earlier.form is not Form.PLAIN:
+        return earlier
+    return replace(
+        earlier,
+        **{field: getattr(now, field) for field in ("kind", "levels", "origin", "unit", "floor", "reason")},
+        blanks=earlier.blanks + now.blanks,
+        aliases=tuple(
+            dict.fromkeys(pair for pair in earlier.aliases + now.aliases if pair[0] not in now.levels)
+        ),
+    )
 
 
 def _decoded(schema: Schema, rows: Rows) -> dict[Name, RawColumn]:

@@ -1,118 +1,131 @@
 """Rules of thumb for what a column is, where the user has not said. None depends on the order of rows."""
 
-import re
-
 import numpy as np
 from numpy.typing import NDArray
 
-from .columns import Name
-from .levels import Key, as_number
+from . import vocabulary as known
+from .cells import FEW_VALUES, is_no_opinion, is_placeholder
+from .levels import Key, as_number, folded
+from .notation import looks_like_date
 from .profile import Profile
+from .raw import DATES
 
-FEW_VALUES = 12  # enough for a 0-10 scale or for months
-_MANY_VALUES = 30
+MANY_VALUES = 30
 _ENOUGH_ROWS = 20  # among fewer rows, distinct values are no sign of an identifier
 _NEARLY_ALL = 0.9
-_REFUSAL_CODES = {-999, -99, -9, -8, 77, 88, 97, 98, 99, 997, 998, 999}
 
-_IDENTIFIER, _DATES = "looks like an identifier", "holds dates or times"
-# Numbers under such a name are labels even if they repeat.
-_CODE_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|zip|zipcode|postcode|postal|plz|fips|code|phone|telephone)($|[\W_]))|[a-z](ID|Id)$"
-)
-# These are labels if they hardly repeat: "caseid" and "Respondent No.", but not "paid", "acid" or "casino".
-_IDENTIFIER_NAME = re.compile(
-    r"(?<![abo])(?<!ac|ip|lu|qu|ol)id$|[\W_](no|nr|number|key)\.?$|번호$"
-    r"|^(index|unnamed: 0|__index_level_\d+__)$",
-    re.IGNORECASE,
-)
-_COUNT_NAME = re.compile(
-    r"(^|[\W_])(counts?|cnt|times|(number|num|no)[\W_]+of)($|[\W_])|^(n|num|nb)_|how many|횟수", re.I
-)
-_DATE = re.compile(
-    r"(\d{4}([-/.]) ?\d\d?\2 ?\d\d?\.?|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\3(\d\d|\d{4}))([ T,].*)?"
-    r"|[A-Za-z]{3,9}\.? \d\d?, \d{4}.*"
-)
+IDENTIFIER, FREE_TEXT = "looks like an identifier", "looks like free text"
 
 
-def why_useless(name: Name, profile: Profile) -> str:
-    """Why a column would only add noise, or "" if it would not."""
-    return _judge_numbers(name, profile) if profile.text is None else _judge_text(name, profile)
+def why_useless(words: str, profile: Profile) -> str:
+    """Why a column, whose name has these `words`, would only add noise; or "" if it would not."""
+    return _judge_numbers(words, profile) if profile.text is None else _judge_text(words, profile)
 
 
-def _judge_text(name: Name, profile: Profile) -> str:
-    texts = [str(key) for key in _keys(profile)]
-    are_dates = [bool(_DATE.fullmatch(text)) for text in sorted(texts)[:: 1 + len(texts) // 200]]
-    if np.mean(are_dates) >= _NEARLY_ALL:
-        return _DATES
-    distinct_share = len(texts) / profile.n_filled
-    if distinct_share < 0.5 or looks_continuous(profile):
+def _judge_text(words: str, profile: Profile) -> str:
+    texts, n_texts = profile.some_texts, len(profile.keys)
+    if sum(len(text) > 5 and looks_like_date(text) for text in texts) >= _NEARLY_ALL * len(texts):
+        return DATES
+    distinct_share = n_texts / profile.n_filled
+    if distinct_share < 0.5:
         return ""
-    if len(texts) >= _ENOUGH_ROWS // 2 and sum(text.count(" ") for text in texts) >= 3 * len(texts):
-        return "looks like free text"
-    is_unique = distinct_share >= _NEARLY_ALL and profile.n_filled >= _ENOUGH_ROWS
-    return _IDENTIFIER if is_unique or (distinct_share == 1 and _is_named_identifier(name)) else ""
+    is_named = _is_named_identifier(words)
+    if is_named and (distinct_share == 1 or (distinct_share >= _NEARLY_ALL and n_texts >= _ENOUGH_ROWS)):
+        return IDENTIFIER
+    if looks_continuous(profile):
+        return ""
+    if n_texts >= _ENOUGH_ROWS // 2 and sum(text.count(" ") for text in texts) >= 3 * len(texts):
+        return FREE_TEXT
+    return IDENTIFIER if distinct_share >= _NEARLY_ALL and profile.n_filled >= _ENOUGH_ROWS else ""
 
 
-def _judge_numbers(name: Name, profile: Profile) -> str:
-    keys = _keys(profile)
+def _judge_numbers(words: str, profile: Profile) -> str:
+    keys = profile.keys
     repeats = bool(keys) and len(keys) < _NEARLY_ALL * profile.n_filled
     if repeats and len(keys) <= FEW_VALUES:
         return ""
-    span = profile.numbers()
+    span = profile.numbers
     if span.sketch is None or not 0 <= span.low <= span.high < np.inf:
         return ""
     distinct = np.unique(span.sketch)
     if _are_dates(distinct):
-        return _DATES
+        return DATES
+    is_serial = _are_serial(distinct) and not known.AMOUNT_NAME.search(words)
     if repeats or (not keys and len(distinct) < _NEARLY_ALL * len(span.sketch)):
-        return _IDENTIFIER if not keys and _CODE_NAME.search(str(name)) else ""
-    if _is_named_identifier(name):
-        return _IDENTIFIER
+        return (
+            IDENTIFIER
+            if (not keys and known.CODE_NAME.search(words)) or (is_serial and span.low >= 1e8)
+            else ""
+        )
+    if _is_named_identifier(words):
+        return IDENTIFIER
     if profile.n_filled < _ENOUGH_ROWS:
         return ""
     is_unique = len(distinct) == len(span.sketch)
     counts_off = is_unique and span.high - span.low < profile.n_filled / _NEARLY_ALL
     # A first column that its file leaves unnamed is, by custom, the row's label.
-    labels_rows = name == "column_1" and (is_unique or np.median(distinct) >= 1e6)
-    return _IDENTIFIER if counts_off or labels_rows or _are_serial(distinct) else ""
+    labels_rows = words == "column 1" and (is_unique or np.median(distinct) >= 1e6)
+    return IDENTIFIER if counts_off or labels_rows or is_serial else ""
 
 
-def _is_named_identifier(name: Name) -> bool:
-    return bool(_CODE_NAME.search(str(name)) or _IDENTIFIER_NAME.search(str(name)))
+def _is_named_identifier(words: str) -> bool:
+    return bool(known.CODE_NAME.search(words) or known.IDENTIFIER_NAME.search(words))
 
 
 def _are_dates(numbers: NDArray[np.float64]) -> bool:
     """Whether all read as YYYYMMDD."""
-    year, month, day = numbers // 10_000, numbers // 100 % 100, numbers % 100
-    return bool(
-        np.all((year >= 1900) & (year <= 2100) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31))
-    )
+    if not 19_000_101 <= numbers[0] <= numbers[-1] <= 21_001_231:
+        return False
+    month, day = numbers // 100 % 100, numbers % 100
+    return bool(np.all((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)))
 
 
 def _are_serial(numbers: NDArray[np.float64]) -> bool:
-    """Serial numbers are long, and most share their first two digits. Amounts of that size spread more."""
-    long = numbers[numbers >= 1e6]
+    """Serial numbers are long, not round, and start alike or have one length. Amounts spread more."""
+    if numbers[-1] < 1e7 or np.mean(numbers % 10 == 0) > 0.5:
+        return False
+    if numbers[0] >= 1e9 and len(str(int(numbers[0]))) == len(str(int(numbers[-1]))):
+        return True
+    long = numbers[numbers >= 1e7]
     magnitudes = 10 ** (np.floor(np.log10(long)) - 1)
-    return bool(
-        np.unique(long // magnitudes * magnitudes, return_counts=True)[1].max(initial=0) > 0.55 * len(numbers)
+    return bool(np.unique(long // magnitudes * magnitudes, return_counts=True)[1].max() > 0.55 * len(numbers))
+
+
+def is_weight(words: str, profile: Profile) -> bool:
+    """Whether a column holds survey weights. Under a plain `weight` they must average 1, as bodies do not."""
+    is_named = known.WEIGHT_NAME.search(words)
+    if profile.text is not None or not (is_named or known.WEIGHT_OR_MASS.search(words)):
+        return False
+    span = profile.numbers
+    return span.low >= 0 and (
+        bool(is_named) or (span.sketch is None and abs(span.total / profile.n_filled - 1) < 0.1)
     )
 
 
-def holds_codes(name: Name, profile: Profile) -> bool:
+def holds_codes(words: str, profile: Profile) -> bool:
     """Whether numbers are labels, as their categorical type or a name such as `zip` or `store_id` says."""
     if profile.text is not None or profile.weights is None:
         return False
-    return profile.is_declared or (
-        bool(_CODE_NAME.search(str(name))) and profile.numbers().sketch is not None
-    )
+    return profile.is_declared or (bool(known.CODE_NAME.search(words)) and bool(_whole_levels(profile)))
 
 
 def looks_continuous(profile: Profile) -> bool:
     """Whether the levels are measurements, with at most three words among them."""
     if profile.text is None:
         return not _is_few_whole_numbers(profile)
-    return len(profile.spellings) > _MANY_VALUES and 0 < len(words_among_numbers(profile)) <= 3
+    return len(profile.keys) > MANY_VALUES and 0 < len(words_among_numbers(profile)) <= 3
+
+
+def words_among_numbers(profile: Profile, most: int = 6) -> list[Key]:
+    """The few levels that are not numbers, in a column where many are."""
+    words: list[Key] = []
+    for key in profile.keys if profile.text is not None and len(profile.keys) > FEW_VALUES else []:
+        if as_number(key) is None:
+            words.append(key)
+            if len(words) > most or len(profile.keys) - len(words) <= FEW_VALUES:
+                return []
+    are_padded_codes = any(str(word).isdecimal() for word in words)
+    return [] if are_padded_codes else sorted(words, key=str)
 
 
 def is_scale(profile: Profile) -> bool:
@@ -121,49 +134,91 @@ def is_scale(profile: Profile) -> bool:
     return len(numbers) >= 3 and max(numbers) - min(numbers) < min(2 * len(numbers), FEW_VALUES)
 
 
-def is_count(name: Name, profile: Profile) -> bool:
+def is_count(words: str, profile: Profile) -> bool:
     """Whether whole numbers count something, and so have no top: by name, or as they tail off from zero."""
     numbers = _whole_levels(profile)
-    if len(numbers) < 3 or min(numbers) < 0 or numbers.keys() & _REFUSAL_CODES:
+    if len(numbers) < 3 or min(numbers) < 0:
         return False
-    if _COUNT_NAME.search(str(name)):
+    if known.COUNT_NAME.search(words):
         return True
-    shares = np.array([numbers[number] for number in sorted(numbers)]) / sum(numbers.values())
-    tails_off = shares[-2:].sum() < 0.05 and shares.argmax() < len(shares) / 3
-    return min(numbers) == 0 and len(numbers) > 5 and tails_off
+    if min(numbers) > 0 or len(numbers) <= 5:
+        return False
+    weights = [numbers[number] for number in sorted(numbers)]
+    return sum(weights[-2:]) < 0.05 * sum(weights) and weights.index(max(weights)) < len(weights) / 3
 
 
 def _whole_levels(profile: Profile) -> dict[int, float]:
-    weights = {key: weight for key, weight in (profile.weights or {}).items() if key is not None}
-    return weights if all(isinstance(key, int) for key in weights) else {}  # type: ignore[return-value]
-
-
-def words_among_numbers(profile: Profile, most: int = 6) -> list[Key]:
-    """The few levels that are not numbers, in a column where many are."""
-    words: list[Key] = []
-    for key in (keys := _keys(profile)) if profile.text is not None else []:
-        if as_number(key) is None:
-            words.append(key)
-            if len(words) > most or len(keys) - len(words) <= FEW_VALUES:
-                return []
-    are_padded_codes = any(str(word).isdecimal() for word in words)
-    return [] if are_padded_codes else words
+    whole = {key: weight for key, weight in (profile.weights or {}).items() if isinstance(key, int)}
+    return whole if len(whole) == len(profile.keys) else {}
 
 
 def _is_few_whole_numbers(profile: Profile) -> bool:
-    if profile.weights is None or len(profile.weights) > FEW_VALUES + 4:
+    if not (numbers := _whole_levels(profile)) or len(numbers) > FEW_VALUES:
         return False
-    numbers = {float(key) for key in _keys(profile)}
-    if not all(number.is_integer() for number in numbers):
-        return False
-    answers = numbers - _REFUSAL_CODES if profile.n_filled >= _ENOUGH_ROWS else numbers
-    if not answers or max(answers) - min(answers) < FEW_VALUES:
-        return True
     # Values far apart are codes if they repeat a good deal, unless they are round amounts.
-    are_few = len(numbers) <= FEW_VALUES and profile.n_filled >= 3 * len(numbers)
-    return are_few and any(number % 1000 for number in numbers)
+    are_codes = profile.n_filled >= 3 * len(numbers) and any(number % 1000 for number in numbers)
+    return max(numbers) - min(numbers) < FEW_VALUES or are_codes
 
 
-def _keys(profile: Profile) -> list[Key]:
-    """The levels, unless they were too many to keep."""
-    return [key for key in profile.weights or () if key is not None]
+def missing_codes(profile: Profile) -> list[Key]:
+    """Codes such as -99 and 999 that lie far outside the other numbers."""
+    keys = profile.keys
+    if profile.text is not None or profile.n_filled < _ENOUGH_ROWS or profile.is_date or profile.order:
+        return []
+    if keys and known.MISSING_CODES.isdisjoint((min(keys, key=float), max(keys, key=float))):
+        return []
+    span = profile.parted
+    if span.low > span.high:
+        return []
+    answers = [float(key) for key in keys if key not in span.codes]
+    # From the nearest outwards, since a code that proves to be a number brings the next one nearer.
+    for code in sorted(span.codes, key=lambda code: max(code - span.high, span.low - code)):
+        if not _is_far(code, span.low, span.high, answers, span.codes[code] / profile.n_filled):
+            span = span.with_codes([code])
+            answers += [code] if keys else []
+    return sorted(int(code) for code in span.codes)
+
+
+def _is_far(code: float, low: float, high: float, answers: list[float], share: float) -> bool:
+    """`answers` are the distinct numbers from `low` to `high`, unless they are very many."""
+    gap, width = max(code - high, low - code), high - low
+    if code < 0 <= low:  # no distance is needed from numbers that are never negative
+        return (
+            code <= -7
+            or (low >= 1 and len(answers) not in (1, 2))
+            or (code == -1 and width > 10 * FEW_VALUES and share > 0.01)
+        )
+    if abs(code) < 10:  # 8 and 9 beside a full scale of at most five steps from 1
+        return (
+            code > 0
+            and low == 1
+            and 2 <= high <= 5
+            and sorted(answers) == list(range(1, int(high) + 1))
+            and share > 0.005
+        )
+    are_prices = sum(int(answer) % 10 == 9 for answer in answers) > len(answers) / 2  # 199, 299 and 999
+    return width > 0 and gap >= 2 * width and gap > abs(code) / 2 and not are_prices
+
+
+def unanswered_words(words: str, profile: Profile) -> list[Key]:
+    """Levels such as N/A. Beside EU and APAC, or under a name such as `country`, NA is a place."""
+    texts = [key for key in profile.keys if isinstance(key, str)]
+    found = [text for text in texts if len(text) < 14 and text.lower() in known.NOT_ASKED]
+    if "NA" in texts:
+        others = [text for text in texts if text != "NA" and text not in found]
+        are_codes = [
+            text.isupper() and 2 <= len(text) <= 5 and text not in ("YES", "NO", "TRUE", "FALSE")
+            for text in others
+        ]
+        is_place = known.PLACE_NAME.search(words) and not all(len(text) > 4 for text in others)
+        if others and not (
+            is_place or 2 * sum(are_codes) > len(others) or known.REGIONS & set(map(folded, others))
+        ):
+            found.append("NA")
+    if len(texts) <= 6 and len(profile.keys) - len(texts) >= 3 and all(map(is_no_opinion, texts)):
+        return (
+            list(texts)
+            if is_scale(profile.substituted(dict.fromkeys(texts)))
+            else [*filter(is_placeholder, texts)]
+        )
+    return list(found)

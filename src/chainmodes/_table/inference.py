@@ -1,148 +1,357 @@
-"""Deciding each column's kind and levels, from what it holds and what the user said."""
+"""The one pass that decides what columns mean, from their census and what the user said."""
 
-import math
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from .._errors import MAX_LEVELS, InputError
-from .._wording import listed
-from .columns import Column, Kind, Name, find_column, holds_infinity
-from .guessing import holds_codes, is_count, is_scale, looks_continuous, why_useless
-from .levels import Key, canonical_order, key_of, loosely, plain
-from .options import ColumnOptions
-from .profile import Profile, Profiles
-from .raw import TOO_MANY_VALUES
+from .._engines import Parts
+from .._errors import MAX_COLUMNS, MAX_LEVELS, InputError
+from .._wording import counted, listed, quoted
+from . import people
+from . import vocabulary as known
+from .cells import notation_remarks
+from .census import Census, take_census
+from .choices import find_choices
+from .columns import YES_OR_NO, Column, Form, Kind
+from .guessing import (
+    FREE_TEXT,
+    IDENTIFIER,
+    holds_codes,
+    is_count,
+    is_scale,
+    is_weight,
+    looks_continuous,
+    missing_codes,
+    unanswered_words,
+    why_useless,
+    words_among_numbers,
+)
+from .kinds import categorical_column, numeric_column, stray_text
+from .levels import Key, Name, canonical_order, key_of, words_of
+from .options import ColumnOptions, Hint
+from .profile import Profile
+from .questions import find_boxes, find_one_hot, find_skips, question_texts
+from .raw import AS_ASKED, BLANK, DATES, TOO_MANY_VALUES, FileSettings, Heading, RawTable
+from .scales import find_scale
 from .schema import Schema
 
-BLANK = "is blank"
-_ABSENT = {0, "f", "no", "n", "absent", "none", "negative", "neg", "-"}
+METADATA, WEIGHT = "is the survey tool's own", "looks like a survey weight"
+_NO_HEADING = Heading()
 
 
-def infer_schema(profiles: Profiles, options: ColumnOptions) -> Schema:
-    if profiles.n_rows == 0:
-        raise InputError("The table has no rows (n_samples=0).")
-    if profiles.n_weighted_rows == 0:
-        raise InputError("Every row weight is zero. Give at least one row a positive weight.")
-    names = list(profiles.columns)
-    kinds = options.kinds_of(names)
-    orders = {
-        find_column(wanted, names): [plain(level) for level in given]
-        for wanted, given in options.kinds.items()
-        if not isinstance(given, str)
+@dataclass(frozen=True)
+class Remark:
+    """A decision about a column, for the user to check."""
+
+    column: Name
+    text: str
+    is_guess: bool = True
+    """Whether it is about what the cells mean, rather than how they are written."""
+    question: str = ""
+    """What to call the column, if it is one of several in a question."""
+
+
+class Inference:
+    """The decisions, in the order in which they are taken. Each narrows `profiles` for the next."""
+
+    def __init__(self, raw: Parts[RawTable], options: ColumnOptions, may_be_empty: bool = False) -> None:
+        self.options, self.census = options, take_census(raw, options)
+        self.profiles = dict(self.census.profiles)
+        self.remarks: list[Remark] = []
+        self._headings = self.census.file.headings if self.census.file else {}
+        self._texts = question_texts(list(self.profiles), self._headings)
+        self._blanks: dict[Name, list[Key]] = defaultdict(list)
+        self._aliases: dict[Name, dict[Key, Key | None]] = {}
+        self._choices: dict[Name, tuple[str, list[str]]] = {}
+
+        reasons = self._reasons(may_be_empty)
+        used = [name for name in self.profiles if not reasons[name]]
+        # Only columns of which the user said nothing are read as parts of a question.
+        free = [
+            name
+            for name in used
+            if self.census.given[name][:3] == (None, None, None) and name not in self._choices
+        ]
+        for name, text in find_skips({name: self.profiles[name] for name in free}, raw, self.census.reading):
+            self._make_blank(name, [text], "{} means not asked")
+        columns = {
+            name: Column(name, Kind.IGNORED, reason=reason) for name, reason in reasons.items() if reason
+        }
+        columns |= {name: self._column(name) for name in used}
+        derived = [*self._several_choices(columns), *self._one_hot(free, raw)]
+        for name in dict.fromkeys(name for column in derived for name in column.inputs):
+            columns[name] = replace(columns[name], kind=Kind.NOMINAL, levels=(), aliases=(), form=Form.PART)
+        for box in list(
+            find_boxes([columns[n] for n in free if columns[n].form is Form.PLAIN], self.profiles)
+        ):
+            columns[box.name] = replace(box, levels=box.levels + self._blank_level())
+            self._remark(box.name, "a blank is an unticked box, for those who ticked another")
+        self.schema = self._schema(columns, derived)
+
+    def _schema(self, columns: dict[Name, Column], derived: list[Column]) -> Schema:
+        features = [c for c in columns.values() if c.kind is not Kind.IGNORED and c.form is not Form.PART]
+        features = sorted(features + derived, key=lambda column: canonical_order(column.name))
+        if len(features) > MAX_COLUMNS:
+            raise InputError(
+                f"With a column for each choice, there are more than {MAX_COLUMNS:,}. Keep fewer."
+            )
+        spacers = {
+            n
+            for n, heading in self._headings.items()
+            if heading.is_unnamed and n in columns and columns[n].reason == BLANK
+        }
+        file = self.census.file
+        settings = (
+            FileSettings(file.na, file.decimal, file.encoding, file.subheaders) if file else FileSettings()
+        )
+        inputs = tuple(columns[name] for name in self.profiles if name not in spacers)
+        return Schema(inputs, self.census.library, settings, tuple(features))
+
+    def _reasons(self, may_be_empty: bool) -> dict[Name, str]:
+        """Why each column is left out, or ""."""
+        own = _tool_columns({name: self._texts.get(name, ("", "")) for name in self.profiles})
+        reasons = {name: self._reason(name, name in own) for name in self.profiles}
+        if all(reasons.values()) and not may_be_empty:
+            # A table of nothing but running numbers is meant to be clustered.
+            reasons |= {
+                n: ""
+                for n, p in self.profiles.items()
+                if reasons[n] in (IDENTIFIER, WEIGHT) and p.text is None
+            }
+            if all(reasons.values()):
+                found = sorted(reasons.items(), key=lambda item: item[1] == AS_ASKED)[:8]
+                why = "; ".join(f"{name!r} {reason}" for name, reason in found)
+                raise InputError(f"No column is left to cluster: {why}. Give a column a kind to use it.")
+        return reasons
+
+    def _reason(self, name: Name, is_tools_own: bool) -> str:
+        profile, given, words = self.profiles[name], self.census.given[name], words_of(name)
+        if profile.unread:
+            if given.kind not in (None, Kind.IGNORED):
+                raise InputError(
+                    f"Column {name!r} {profile.unread}, so it cannot be {given.kind}. Ignore it."
+                )
+            return profile.unread
+        if profile.n_filled == 0:
+            return BLANK
+        label = words_of(self._texts[name][1]) if name in self._texts else ""
+        if not given.kind:
+            if profile.text is not None and profile.weights is None:
+                if profile.n_filled <= MAX_LEVELS:  # one part held too many numbers to keep as levels
+                    raise stray_text(name, profile.text)
+                return TOO_MANY_VALUES.reason
+            if self._headings.get(name, _NO_HEADING).is_index:
+                return IDENTIFIER
+            if personal := people.why_personal(words, profile) or (
+                label and people.why_personal(label, profile)
+            ):
+                return personal
+            if not given.is_wanted:
+                if is_tools_own or profile.is_date:
+                    return METADATA if is_tools_own else DATES
+                if self.options.categorical is None and is_weight(words, profile):
+                    return WEIGHT
+        profile = self._tidied(name, words)
+        if profile.n_filled == 0:
+            return BLANK
+        if self._find_choices(name) or given.kind or profile.order or self._is_date(name):
+            return ""
+        if profile.text is None and self.options.categorical is not None:
+            return ""
+        if not given.is_wanted and self._is_write_in(name, f"{words} {label}".strip()):
+            return FREE_TEXT
+        return why_useless(words, profile)
+
+    def _is_date(self, name: Name) -> bool:
+        notation = self.census.reading.notations.get(name)
+        return self.profiles[name].is_date or bool(notation and notation.date_order)
+
+    def _is_write_in(self, name: Name, words: str) -> bool:
+        """What a few people typed beside "Other": named so, mostly blank, and hardly ever the same."""
+        profile = self.profiles[name]
+        if profile.text is None or not (weights := profile.weights) or None not in weights:
+            return False
+        is_varied = len(profile.keys) > profile.n_filled / 4 and (
+            len(profile.keys) > 1 or profile.n_filled == 1
+        )
+        return is_varied and 2 * weights[None] > sum(weights.values()) and bool(known.WRITE_IN.search(words))
+
+    def _tidied(self, name: Name, words: str) -> Profile:
+        """Merge a column's spellings, and make blanks of what is no answer."""
+        profile, given = self.profiles[name], self.census.given[name]
+        if profile.text is not None:
+            self._aliases[name] = profile.other_spellings()
+            profile = self.profiles[name] = profile.substituted(self._aliases[name])
+            if not given.kind:  # an address typed in among the answers must not become a level
+                contacts = [key for key in profile.keys if isinstance(key, str) and people.is_contact(key)]
+                profile = self.profiles[name] = profile.substituted(dict.fromkeys(contacts))
+        if given.hint is Hint.AS_IS or given.kind in (Kind.NOMINAL, Kind.ASYMMETRIC) or self._is_date(name):
+            return profile
+        listed_levels = set(map(key_of, given.order or ()))
+        if profile.text is not None:
+            found = unanswered_words(words, profile)
+            self._make_blank(name, [key for key in found if key not in listed_levels], "{} is a blank")
+        if not holds_codes(words, self.profiles[name]):
+            found = missing_codes(self.profiles[name])
+            self._make_blank(
+                name, [key for key in found if key not in listed_levels], "{} is a code for a blank"
+            )
+        return self.profiles[name]
+
+    def _remark(self, name: Name, text: str) -> None:
+        self.remarks.append(Remark(name, text, question=self._texts.get(name, ("", ""))[0]))
+
+    def _make_blank(self, name: Name, keys: list[Key], remark: str) -> None:
+        if keys:
+            self.profiles[name] = self.profiles[name].substituted(dict.fromkeys(keys))
+            self._blanks[name] += keys
+            self._remark(name, remark.format(listed(sorted(keys, key=canonical_order))))
+
+    def _find_choices(self, name: Name) -> bool:
+        profile, given = self.profiles[name], self.census.given[name]
+        is_sure = given.hint is Hint.MULTI_SELECT
+        if is_sure or (
+            given[:3] == (None, None, None)
+            and profile.text is not None
+            and len(profile.keys) > 4
+            and not profile.order
+        ):
+            weights = {str(key): (profile.weights or {})[key] for key in profile.keys}
+            if weights and (found := find_choices(weights, is_sure)):
+                self._choices[name] = found
+            elif is_sure:
+                raise InputError(
+                    f"Column {name!r} is given as multi-select, but lists no choices that recur."
+                )
+        return name in self._choices
+
+    def _column(self, name: Name) -> Column:
+        given, notation = self.census.given[name], self.census.reading.notations[name]
+        heading, profile = self._headings.get(name, _NO_HEADING), self.profiles[name]
+        order, is_rating = given.order or profile.order, False
+        wants_order = given.kind in (None, Kind.ORDINAL) and name not in self._choices
+        if (
+            wants_order
+            and profile.text is not None
+            and (scale := find_scale(order or [profile.spellings[key] for key in profile.keys]))
+        ):
+            if not (given.order or (scale.off_scale and given.hint is Hint.AS_IS)) and (
+                not order or scale.off_scale
+            ):
+                self._make_blank(
+                    name, [str(level) for level in scale.off_scale], "{} is off the scale, and so a blank"
+                )
+                order = [level for level in order if level in scale.order] if order else scale.order
+            is_rating = scale.is_rating
+        profile = self.profiles[name] = (
+            replace(self.profiles[name], order=order) if order else self.profiles[name]
+        )
+        kind = given.kind or (Kind.NOMINAL if name in self._choices else self._guess_kind(name, heading))
+        question, label = self._texts.get(name, ("", ""))
+        blanks = (*self.options.blanks.get(name, ()), *self._blanks.get(name, ()))
+        spellings = self._aliases.get(name, {})
+        blanks += tuple(alias for alias, key in spellings.items() if key in blanks)
+        fields = {
+            "label": label,
+            "question": question,
+            "notation": notation,
+            "blanks": tuple(sorted(set(blanks), key=str)),
+        }
+        self.remarks += self._remarks_on_writing(name)
+        if kind.is_numeric and not self.options.all_categorical:
+            return numeric_column(name, kind, profile, is_date=self._is_date(name), **fields)
+        # A declared code stands for its label, unless it is a level itself.
+        codes = {code: text for code, text in heading.codes.items() if key_of(code) not in profile.spellings}
+        aliases = [
+            (alias, profile.spellings[key])
+            for alias, key in (spellings | codes).items()
+            if key in profile.spellings
+        ]
+        return categorical_column(
+            name,
+            kind if kind.is_categorical else Kind.NOMINAL,
+            profile,
+            self.options.missing == "level",
+            aliases=tuple(sorted(aliases, key=str)),
+            is_rating=kind is Kind.ORDINAL and (is_rating or profile.text is None),
+            **fields,
+        )
+
+    def _guess_kind(self, name: Name, heading: Heading) -> Kind:
+        profile, words = self.profiles[name], words_of(name)
+        if profile.order or (heading.measure == "ordinal" and profile.text is None):
+            return Kind.ORDINAL
+        if self.options.all_categorical or holds_codes(words, profile):
+            return Kind.NOMINAL
+        if self._is_date(name) or (profile.text is None and self.options.categorical is not None):
+            return Kind.INTERVAL
+        if looks_continuous(profile) or is_count(words, profile):
+            if profile.text is not None:
+                raise stray_text(name, words_among_numbers(profile)[0])
+            return Kind.INTERVAL
+        return Kind.ORDINAL if is_scale(profile) else Kind.NOMINAL
+
+    def _remarks_on_writing(self, name: Name) -> Iterator[Remark]:
+        writing, notation = self.census.writings[name], self.census.reading.notations[name]
+        for text in writing_remarks(self.census, name, self._aliases.get(name, {})):
+            yield Remark(name, text, is_guess=False)
+        if notation and (
+            words := [word for word in writing.words or () if word.lower() not in known.PLACEHOLDERS]
+        ):
+            yield Remark(name, f"{listed(sorted(words))} among numbers is a blank")
+        if notation and (units := [unit for unit in notation.other_units if not notation.factor(unit)]):
+            yield Remark(name, f"numbers in {listed(units)} are blanks")
+
+    def _blank_level(self) -> tuple[None, ...]:
+        return (None,) if self.options.missing == "level" else ()
+
+    def _several_choices(self, columns: dict[Name, Column]) -> Iterator[Column]:
+        for name, (separator, choices) in self._choices.items():
+            self.remarks.append(Remark(name, f"each cell lists some of {counted(len(choices), 'choice')}"))
+            for choice in choices:
+                yield Column(
+                    f"{name}: {choice}" + "*" * (f"{name}: {choice}" in columns),
+                    Kind.NOMINAL,
+                    YES_OR_NO + self._blank_level(),
+                    label=choice,
+                    question=columns[name].label or str(name),
+                    blanks=columns[name].blanks,
+                    form=Form.CHOICE,
+                    sources=(name,),
+                    choice=choice,
+                    separator=separator,
+                )
+
+    def _one_hot(self, names: list[Name], raw: Parts[RawTable]) -> Iterator[Column]:
+        for column in find_one_hot(names, self.profiles, raw, self.census.reading):
+            self.remarks += [
+                Remark(n, f"the 1s are the levels of {quoted(column.name)}") for n in column.inputs
+            ]
+            yield replace(column, levels=column.levels + self._blank_level())
+
+
+def writing_remarks(census: Census, name: Name, spellings: dict[Key, Key | None]) -> Iterator[str]:
+    """How a column's cells were read, where that was not as they stand."""
+    if (notation := census.reading.notations[name]) and census.writings[name].has_text:
+        yield from notation_remarks(census.writings[name], notation)
+    for spelling, standard in list(spellings.items())[:3]:
+        if not people.is_contact(str(spelling)):
+            yield f"{quoted(spelling)} is read as {quoted(standard)}"
+    codes = [
+        key for key in census.profiles[name].keys[:1000] if isinstance(key, str) and key not in spellings
+    ]
+    if len(set(map(str.casefold, codes))) < len(codes):
+        first: dict[str, str] = {}
+        twin = next(code for code in sorted(codes) if first.setdefault(code.casefold(), code) != code)
+        yield f"the codes {quoted(first[twin.casefold()])} and {quoted(twin)} are kept apart"
+
+
+def _tool_columns(texts: dict[Name, tuple[str, str]]) -> set[Name]:
+    """Names such as `status` and `duration` count only beside two that leave no doubt of an export."""
+    words = {n: (words_of(n), words_of(" ".join(text))) for n, text in texts.items() if isinstance(n, str)}
+    own: set[Name] = {
+        name for name, pair in words.items() if any(w and known.TOOL_COLUMNS.search(w) for w in pair)
     }
-    reasons = {
-        name: _reason_to_leave_out(name, p, kinds.get(name), options) for name, p in profiles.columns.items()
-    }
-    if all(reasons.values()):  # a table of nothing but running numbers is meant to be clustered
-        reasons |= {name: "" for name, p in profiles.columns.items() if p.text is None and p.n_filled}
-    if all(reasons.values()):
-        found = "; ".join(f"{name!r} {reason}" for name, reason in list(reasons.items())[:8])
-        raise InputError(f"No column is left to cluster: {found}. Give a column a kind to use it.")
-
-    columns = []
-    for name, profile in profiles.columns.items():
-        if reasons[name]:
-            columns.append(Column(name, Kind.IGNORED, reason=reasons[name]))
-            continue
-        kind = kinds.get(name) or _guess_kind(name, profile, options)
-        if kind.is_numeric and not options.all_categorical:
-            columns.append(_numeric_column(name, kind, profile))
-        else:
-            profile = replace(profile, order=orders[name]) if name in orders else profile
-            profile = profile.with_spellings_merged() if options.merge_spellings else profile
-            kind = kind if kind.is_categorical else Kind.NOMINAL
-            columns.append(_categorical_column(name, kind, profile, options.missing == "level"))
-    used = (column for column in columns if column.kind is not Kind.IGNORED)
-    features = tuple(sorted(used, key=lambda column: canonical_order(column.name)))
-    return Schema(tuple(columns), profiles.library, features=features)
-
-
-def _reason_to_leave_out(name: Name, profile: Profile, kind: Kind | None, options: ColumnOptions) -> str:
-    if profile.unread:
-        if kind not in (None, Kind.IGNORED):
-            raise InputError(f"Column {name!r} {profile.unread}, so it cannot be {kind}. Ignore it.")
-        return profile.unread
-    if profile.n_filled == 0:
-        return BLANK
-    if kind or profile.order or (profile.text is None and options.categorical is not None):
-        return ""
-    if profile.text is not None and profile.weights is None:
-        if profile.n_filled <= MAX_LEVELS:  # one part held too many numbers to keep as levels
-            raise _stray_text(name, profile.text)
-        return TOO_MANY_VALUES.reason
-    return why_useless(name, profile)
-
-
-def _guess_kind(name: Name, profile: Profile, options: ColumnOptions) -> Kind:
-    if profile.order:
-        return Kind.ORDINAL
-    if options.all_categorical or holds_codes(name, profile):
-        return Kind.NOMINAL
-    if profile.text is None and options.categorical is not None:
-        return Kind.INTERVAL
-    if looks_continuous(profile) or is_count(name, profile):
-        return Kind.INTERVAL
-    return Kind.ORDINAL if is_scale(profile) else Kind.NOMINAL
-
-
-def _stray_text(name: Name, text: Key) -> InputError:
-    return InputError(
-        f"Column {name!r} is taken as numbers, but holds {text!r}. Make that a blank or a number (in a "
-        "file, with --na), or make the column nominal or ignored."
-    )
-
-
-def _numeric_column(name: Name, kind: Kind, profile: Profile) -> Column:
-    if profile.text is not None:
-        raise _stray_text(name, profile.text)
-    span = profile.numbers()
-    low, high, floor = span.low, span.high, 1.0
-    if not math.isfinite(high - low):
-        raise holds_infinity(name)
-    if kind is Kind.RATIO:
-        floor = span.least_positive / 2 if math.isfinite(span.least_positive) else 1.0
-        low, high = math.log(max(low, floor)), math.log(max(high, floor))
-    # The point nearest zero leaves single precision the most digits, for years as for balances.
-    origin = low if kind is Kind.RATIO else min(max(0.0, low), high)
-    return Column(name, kind, origin=origin, unit=max(high - origin, origin - low) or 1.0, floor=floor)
-
-
-def _categorical_column(name: Name, kind: Kind, profile: Profile, blank_is_level: bool) -> Column:
-    if profile.weights is None:
-        raise InputError(
-            f"Column {name!r} has too many values to be categories; the limit is {MAX_LEVELS:,}. "
-            "Ignore it, or treat it as a number with a method for mixed tables."
-        )
-    keys = sorted((key for key in profile.weights if key is not None), key=canonical_order)
-    if kind is Kind.ASYMMETRIC:
-        return _asymmetric_column(name, keys, profile)
-    levels = [profile.spellings[key] for key in keys]
-    if kind is Kind.ORDINAL and profile.order:
-        ordered = Column(name, kind, tuple(profile.order))
-        if len({key_of(level) for level in profile.order} - {None}) < len(profile.order):
-            raise InputError(f"The order of column {name!r} repeats a level or has a blank.")
-        if strays := [level for level in levels if not ordered.code_of(level)]:
-            raise InputError(f"Column {name!r} holds {listed(strays)}, which its order lacks. Add it there.")
-        levels = list(profile.order)
-    elif kind is Kind.ORDINAL and profile.text is None:
-        levels.sort(key=lambda level: float(level or 0))
-    elif kind is Kind.ORDINAL and len(levels) > 2:
-        raise InputError(
-            f"Column {name!r} is ordinal, but the order of {listed(levels)} is unknown. "
-            "Give its levels from the lowest up."
-        )
-    if blank_is_level and None in profile.weights:
-        levels.append(None)
-    return Column(name, kind, tuple(levels))
-
-
-def _asymmetric_column(name: Name, keys: list[Key], profile: Profile) -> Column:
-    """Absence is the level that says no; failing that, a blank beside a lone level, or the commoner one."""
-    if len(keys) > 2:
-        raise InputError(
-            f"Column {name!r} is asymmetric, but has more than two values: {listed(keys)}. Make it nominal."
-        )
-    weights = profile.weights or {}
-    keys.sort(key=lambda key: (loosely(key) not in _ABSENT, -weights[key]))
-    levels = tuple(profile.spellings[key] for key in keys)
-    is_tick_box = len(keys) == 1 and loosely(keys[0]) not in _ABSENT
-    return Column(name, Kind.ASYMMETRIC, (None, *levels) if is_tick_box else levels)
+    if len(own) < 2:
+        return {name for name in own if not known.TOOL_COLUMNS_OR_ANSWERS.search(words[str(name)][0])}
+    return own | {name for name, pair in words.items() if known.TOOL_COLUMNS_IN_EXPORTS.search(pair[0])}

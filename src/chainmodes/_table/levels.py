@@ -2,14 +2,22 @@
 
 import math
 import re
+import unicodedata
+from functools import lru_cache
 from typing import Any
 
-from .._spelling import spelling_key
+from .notation import Notation
 
+Name = str | int
 Key = int | float | str
 Level = bool | int | float | str | None
 
-_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?|-?inf", re.ASCII)
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | dict.fromkeys(map(ord, "\xa0\u202f"), " ")
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”–—−", "''\"\"---")
+_WORD = re.compile(r"[^\W\d_]{3}|^(?:no|ok|ja|s[iíì]|да)\.?$")
+_GENOTYPE = re.compile(r"(?:([a-z])\1[ /]?)+")
+_NAME_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_BARE = Notation()
 
 
 def plain(value: Any) -> Level:
@@ -31,27 +39,58 @@ def key_of(level: Level) -> Key | None:
     """What identifies a level: `1`, `1.0` and `"1"` share a key, while `"01"` and `"1.10"` keep theirs."""
     if type(level) is int:
         return level
-    if isinstance(level, bool):
-        return str(level).lower()
     if isinstance(level, str):
-        number = as_number(level)
+        number = as_number(level) if level[-1:].isdecimal() else None
         if number is None or math.isinf(number) or level not in (repr(number), str(int(number))):
             return level
         level = number
-    return int(level) if isinstance(level, float) and level.is_integer() else level
+    if isinstance(level, bool):
+        return str(level).lower()
+    if isinstance(level, float):
+        return int(level) if level.is_integer() else str(level) if math.isinf(level) else level
+    return level
 
 
 def as_number(key: Key) -> float | None:
     """The number that a key spells, if any. Text such as `007` is a code, not a number."""
-    return None if isinstance(key, str) and not _NUMBER.fullmatch(key) else float(key)
+    number = _BARE.read(key) if isinstance(key, str) else key
+    return None if number is None else float(number)
+
+
+def tidy(text: str) -> str:
+    """Remove what nobody can see: stray spaces, and accents stored apart from their letters."""
+    if text.isascii() and "\0" not in text:
+        return text.strip()
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE).strip())
+
+
+@lru_cache(4096)
+def spelling_key(text: str) -> str:
+    """What all spellings of an answer share. Case is ignored in words, but kept in codes."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
+    spaced = " ".join(text.split())
+    folded = spaced.casefold()
+    return folded.removesuffix(".") if _WORD.search(folded) and not _GENOTYPE.fullmatch(folded) else spaced
+
+
+def folded(text: str) -> str:
+    """A text as the vocabulary spells it."""
+    return spelling_key(text).casefold()
 
 
 def loosely(key: Key) -> Key:
     """A key without regard to case, spacing, the style of punctuation or trailing zeros."""
     if not isinstance(key, str):
         return key
-    number, folded = as_number(key), spelling_key(key).casefold()
-    return {"false": 0, "true": 1}.get(folded, folded) if number is None else number
+    number, text = as_number(key), folded(key)
+    return {"false": 0, "true": 1}.get(text, text) if number is None else number
+
+
+@lru_cache(4096)
+def words_of(name: Name) -> str:
+    """A column's name as words in lower case."""
+    return _NAME_BREAK.sub(" ", name).strip().lower() if isinstance(name, str) else ""
 
 
 def canonical_order(key: Key) -> tuple[bool, Any, Key]:

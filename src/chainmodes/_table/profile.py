@@ -1,20 +1,20 @@
-"""What each column holds. Profiles of parts add up to the profile of the whole, in any order."""
+"""What values each column holds. Profiles of parts add up to the profile of the whole, in any order."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import MAX_LEVELS, InputError
-from .._spelling import spelling_key
-from .._wording import listed
-from .columns import Kind, Name
-from .levels import Key, Level, as_number, key_of
-from .raw import Categories, RawColumn, RawTable, Unread
+from .._errors import MAX_LEVELS
+from .cells import MOST_NUMBERS_KEPT
+from .levels import Key, Level, key_of, spelling_key
+from .raw import Categories, RawColumn, Unread
+from .vocabulary import MISSING_CODES
 
-_MOST_NUMBERS_KEPT = 256
 _SKETCH_SIZE = 2048
+_MOST_TEXTS_JUDGED = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,43 +24,66 @@ class Span:
     low: float
     high: float
     least_positive: float
+    total: float
     sketch: NDArray[np.float64] | None
     """The cells with the lowest hashes, repeats included; `None` unless all numbers are whole."""
+    codes: dict[float, int] = field(default_factory=dict)
+    """The cells at either end that may be codes for a blank, such as -99. The other fields lack them."""
 
     @classmethod
-    def of(cls, values: NDArray, repeats: NDArray[np.int64] | None = None) -> "Span":
+    def of(cls, values: NDArray, repeats: NDArray | None = None, parts_codes: bool = True) -> "Span":
         """The span of `values`, each of which stands for `repeats` cells."""
         values = values.astype(np.float64, copy=False)
-        if np.isnan(values.min(initial=np.inf)):
-            values = values[values == values]
-        low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
+        low, high = float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
+        if low != low or (parts_codes and not MISSING_CODES.isdisjoint((low, high))):
+            code = low if low in MISSING_CODES or low != low else high
+            kept = values == values if low != low else values != code
+            rest = cls.of(values[kept], None if repeats is None else repeats[kept], parts_codes)
+            count = len(values) - kept.sum() if repeats is None else repeats[~kept].sum()
+            return rest if low != low else replace(rest, codes=rest.codes | {code: int(count)})
         least_positive = low if low > 0 else np.where(values > 0, values, np.inf).min(initial=np.inf)
-        is_whole = all(np.array_equal(some, np.rint(some)) for some in (values[:16], values))
         sketch = None
-        if is_whole:
-            cells = values if repeats is None else np.repeat(values, np.minimum(repeats, _SKETCH_SIZE))
-            sketch = _lowest_hashes(cells)
-        return cls(float(low), float(high), float(least_positive), sketch)
+        if all((some == np.rint(some)).all() for some in (values[:16], values)):
+            times = None if repeats is None else np.minimum(repeats, _SKETCH_SIZE).astype(np.intp)
+            sketch = _lowest_hashes(values, times)
+        with np.errstate(all="ignore"):
+            total = values.sum() if repeats is None else values @ repeats
+        return cls(low, high, float(least_positive), float(total), sketch)
 
     def __add__(self, other: "Span") -> "Span":
         sketch = None
         if self.sketch is not None and other.sketch is not None:
             sketch = _lowest_hashes(np.concatenate([self.sketch, other.sketch]))
-        least_positive = min(self.least_positive, other.least_positive)
-        return Span(min(self.low, other.low), max(self.high, other.high), least_positive, sketch)
+        return Span(
+            min(self.low, other.low),
+            max(self.high, other.high),
+            min(self.least_positive, other.least_positive),
+            self.total + other.total,
+            sketch,
+            {code: self.codes.get(code, 0) + other.codes.get(code, 0) for code in self.codes | other.codes},
+        )
+
+    def with_codes(self, codes: Collection[float]) -> "Span":
+        """The span in which these of its codes are numbers like any other."""
+        if not codes:
+            return self
+        added = Span.of(np.array([*codes]), np.array([self.codes[code] for code in codes]), parts_codes=False)
+        return replace(self + added, codes={code: n for code, n in self.codes.items() if code not in codes})
 
 
-def _lowest_hashes(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    if len(values) <= _SKETCH_SIZE:
-        return values
-    bits = values.view(np.uint64)
-    hashes = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    return values[np.argpartition(hashes, _SKETCH_SIZE)[:_SKETCH_SIZE]]
+def _lowest_hashes(values: NDArray[np.float64], repeats: NDArray | None = None) -> NDArray[np.float64]:
+    if len(values) > _SKETCH_SIZE:
+        bits = values.view(np.uint64)
+        hashes = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+        lowest = np.argpartition(hashes, _SKETCH_SIZE)[:_SKETCH_SIZE]
+        values, repeats = values[lowest], None if repeats is None else repeats[lowest]
+    return values if repeats is None else _lowest_hashes(np.repeat(values, repeats))
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
     n_filled: int = 0
+    """The rows that are not blank, a counted row being so many."""
     weights: dict[Key | None, float] | None = field(default_factory=dict)
     """The weight of rows at each level, `None` being blank. Absent when the levels are too many to keep."""
     spellings: dict[Key | None, Level] = field(default_factory=dict)
@@ -71,27 +94,82 @@ class Profile:
     order: list[Level] | None = None
     unread: str = ""
     is_declared: bool = False
+    is_date: bool = False
 
-    def numbers(self) -> Span:
-        """The span of a column that holds nothing but numbers."""
+    @classmethod
+    def of(
+        cls, column: RawColumn, weights: NDArray | None, repeats: NDArray | None, needs_levels: bool
+    ) -> "Profile":
+        """`repeats` are the rows' `weights` if those are counts, and else None."""
+        if isinstance(column, Unread):
+            return cls(unread=column.reason)
+        is_date = not isinstance(column, Categories) and column.is_date
+        if isinstance(column, Categories) or column.has_at_most(
+            MAX_LEVELS if needs_levels else MOST_NUMBERS_KEPT
+        ):
+            return _of_categories(column.categories, weights, repeats, is_date)
+        is_filled = column.values == column.values
+        n_filled = np.count_nonzero(is_filled) if repeats is None else repeats @ is_filled
+        return cls(int(n_filled), None, span=Span.of(column.values, repeats), is_date=is_date)
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        """The levels, unless they were too many to keep."""
+        return [key for key in self.weights or () if key is not None]
+
+    @cached_property
+    def some_texts(self) -> list[str]:
+        """Enough of a text column's levels to judge it by."""
+        keys = [] if self.text is None else sorted(map(str, self.keys))
+        return keys[:: 1 + len(keys) // _MOST_TEXTS_JUDGED]
+
+    @cached_property
+    def parted(self) -> Span:
+        """The span of a column of numbers, with its possible codes apart."""
         if self.span:
             return self.span
-        weights = {key: weight for key, weight in (self.weights or {}).items() if key is not None}
-        shares = np.array([*weights.values()]) / (sum(weights.values()) or 1)
-        return Span.of(
-            np.array([*weights], np.float64), np.maximum(np.rint(shares * self.n_filled), 1).astype(int)
+        weights = np.array([(self.weights or {})[key] for key in self.keys])
+        repeats = np.maximum(np.rint(weights * self.n_filled / (weights.sum() or 1)), 1)
+        return Span.of(np.array(self.keys, np.float64), repeats)
+
+    @cached_property
+    def numbers(self) -> Span:
+        """The span of a column of numbers."""
+        return self.parted.with_codes(self.parted.codes)
+
+    def substituted(self, substitutes: dict[Key, Key | None]) -> "Profile":
+        """The profile once some levels are read as others, or as blanks."""
+        if not substitutes:
+            return self
+        span, weights, n_filled = self.span, self.weights, self.n_filled
+        if span:
+            n_filled -= sum(count for code, count in span.codes.items() if code in substitutes)
+            span = replace(span, codes={c: count for c, count in span.codes.items() if c not in substitutes})
+        if weights is None:
+            return replace(self, n_filled=n_filled, span=span)
+        merged: dict[Key | None, float] = {}
+        for key, weight in weights.items():
+            key = key if key is None else substitutes.get(key, key)
+            merged[key] = merged.get(key, 0) + weight
+        before, after = (sum(each.values()) - each.get(None, 0) for each in (weights, merged))
+        return replace(
+            self,
+            n_filled=int(np.ceil(round(self.n_filled * after / before, 6))) if before else 0,
+            weights=merged,
+            spellings={key: self.spellings.get(key) for key in merged},
+            span=span,
+            text=next((key for key in merged if _is_word(self.spellings.get(key))), None),
+            order=self.order and [level for level in self.order if key_of(level) not in substitutes],
         )
 
-    def with_spellings_merged(self) -> "Profile":
-        """The profile in which the heaviest spelling of each answer stands for the rest."""
-        if self.weights is None:
-            return self
-        chosen: dict[Key | None, Key | None] = {}
-        weights: dict[Key | None, float] = {}
-        for key, weight in sorted(self.weights.items(), key=lambda item: (-item[1], str(item[0]))):
-            key = chosen.setdefault(spelling_key(key) if isinstance(key, str) else key, key)
-            weights[key] = weights.get(key, 0) + weight
-        return replace(self, weights=weights)
+    def other_spellings(self) -> dict[Key, Key | None]:
+        """For each lesser spelling of an answer, the heaviest. Of equals, Yes is preferred to YES."""
+        weights, texts = self.weights or {}, [key for key in self.keys if isinstance(key, str)]
+        if self.order or len(set(map(spelling_key, texts))) == len(texts):
+            return {}
+        chosen: dict[str, str] = {}
+        texts.sort(key=lambda text: (-round(weights[text], 6), text.isupper(), text))
+        return {text: best for text in texts if (best := chosen.setdefault(spelling_key(text), text)) != text}
 
     def __add__(self, other: "Profile") -> "Profile":
         weights, spellings = None, {}
@@ -102,16 +180,22 @@ class Profile:
             if len(weights) > MAX_LEVELS + 1:
                 weights, spellings = None, {}
         text = self.text if self.text is not None else other.text
+        needs_span = text is None and (weights is None or len(weights) > MOST_NUMBERS_KEPT)
         return Profile(
             self.n_filled + other.n_filled,
             weights,
             spellings,
-            self.numbers() + other.numbers() if text is None else None,
+            self.parted + other.parted if needs_span else None,
             text,
             self.order or other.order,
             self.unread or other.unread,
             self.is_declared or other.is_declared,
+            self.is_date or other.is_date,
         )
+
+
+def _is_word(value: Level) -> bool:
+    return isinstance(value, str | bool) and value not in ("inf", "-inf")
 
 
 def _note(weights: dict, spellings: dict, key: Key | None, value: Level, weight: float) -> None:
@@ -122,88 +206,22 @@ def _note(weights: dict, spellings: dict, key: Key | None, value: Level, weight:
         weights[key], spellings[key] = weight, value
 
 
-@dataclass(frozen=True, eq=False)
-class Profiles:
-    """The profile of every column of a table."""
-
-    columns: dict[Name, Profile]
-    n_rows: int
-    n_weighted_rows: int
-    weight: float
-    library: str
-    squared_weight: float
-    has_whole_weights: bool
-
-    @classmethod
-    def of(
-        cls, raw: RawTable, kinds: Mapping[Name, Kind], all_categorical: bool, is_survey: bool = False
-    ) -> "Profiles":
-        kept = raw.without_weightless_rows()
-        are_whole = kept.weights is None or np.array_equal(kept.weights, np.rint(kept.weights))
-        repeats = kept.weights if are_whole and not is_survey else None
-        columns = {}
-        for name, column in kept.columns.items():
-            needs_levels = all_categorical or (name in kinds and kinds[name].is_categorical)
-            columns[name] = _profile(
-                column, kept.weights, repeats, MAX_LEVELS if needs_levels else _MOST_NUMBERS_KEPT
-            )
-        weight = kept.n_rows if kept.weights is None else kept.weights.sum()
-        squares = kept.n_rows if kept.weights is None else np.square(kept.weights).sum()
-        return cls(columns, raw.n_rows, kept.n_rows, float(weight), raw.library, float(squares), are_whole)
-
-    def __add__(self, other: "Profiles") -> "Profiles":
-        if odd := self.columns.keys() ^ other.columns.keys():
-            raise InputError(f"Only some parts of the table have the column {listed(list(odd))}.")
-        return Profiles(
-            {name: profile + other.columns[name] for name, profile in self.columns.items()},
-            self.n_rows + other.n_rows,
-            self.n_weighted_rows + other.n_weighted_rows,
-            self.weight + other.weight,
-            self.library,
-            self.squared_weight + other.squared_weight,
-            self.has_whole_weights and other.has_whole_weights,
-        )
-
-
-def _profile(
-    column: RawColumn, row_weights: NDArray | None, repeats: NDArray | None, most_numbers: int
+def _of_categories(
+    column: Categories, row_weights: NDArray | None, repeats: NDArray | None, is_date: bool
 ) -> Profile:
-    if isinstance(column, Unread):
-        return Profile(unread=column.reason)
-    if isinstance(column, Categories):
-        return _profile_categories(column, row_weights, repeats)
-    if column.has_at_most(most_numbers):
-        return _profile_categories(column.categories, row_weights, repeats)
-    is_filled = column.values == column.values
-    if repeats is None:
-        return Profile(int(np.count_nonzero(is_filled)), weights=None, span=Span.of(column.values))
-    counts = repeats[is_filled].astype(np.int64)
-    return Profile(int(counts.sum()), weights=None, span=Span.of(column.values[is_filled], counts))
-
-
-def _profile_categories(column: Categories, row_weights: NDArray | None, repeats: NDArray | None) -> Profile:
-    totals = column.counts if row_weights is None else np.bincount(column.indices, row_weights)[column.slots]
-    counts = column.counts if repeats is None else totals.astype(np.int64)
+    totals = column.totals(row_weights)
+    counts = column.counts if repeats is None else totals
     filled = [v for v, value in enumerate(column.values) if value is not None]
-    n_filled = int(counts[filled].sum())
-    texts = (value for value in column.values if isinstance(value, str | bool))
-    text = next((key for key in map(key_of, texts) if key is not None and as_number(key) is None), None)
+    n_filled = int(sum(map(counts.tolist().__getitem__, filled)))
+    text = next((key_of(value) for value in column.values if _is_word(value)), None)
     span = None
-    if text is None and len(filled) > _MOST_NUMBERS_KEPT:
+    if text is None and len(filled) > MOST_NUMBERS_KEPT:
         span = Span.of(np.array([column.values[v] for v in filled], np.float64), counts[filled])
     if len(filled) > MAX_LEVELS:
-        return Profile(n_filled, weights=None, span=span, text=text)
-
+        return Profile(n_filled, None, span=span, text=text, is_date=is_date)
     weights: dict[Key | None, float] = {}
     spellings: dict[Key | None, Level] = {}
     for value, total in zip(column.values, totals.tolist(), strict=True):
         _note(weights, spellings, key_of(value), value, total)
-    return Profile(
-        n_filled,
-        weights,
-        spellings,
-        span,
-        text,
-        column.order,
-        is_declared=column.is_declared and n_filled > 0,
-    )
+    is_declared = column.is_declared and n_filled > 0
+    return Profile(n_filled, weights, spellings, span, text, column.order, "", is_declared, is_date)

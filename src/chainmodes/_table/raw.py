@@ -1,7 +1,7 @@
 """Columns as they came, in a form that is the same for every frame library."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from .._errors import MAX_LEVELS, InputError
 from .._kernels.encoding import tally
-from .columns import Name
-from .levels import Level, plain
+from .levels import Level, Name, plain
 from .rows import code_dtype
 
 _NARROW_SPAN = 256
@@ -49,6 +48,18 @@ class Categories:
         taken = Categories.of(self.indices[rows], lambda slots: map(value_at.get, slots.tolist()))
         return replace(taken, order=self.order, is_declared=self.is_declared)
 
+    def totals(self, weights: NDArray[np.float64] | None) -> NDArray:
+        """The weight of the rows that hold each value."""
+        return self.counts if weights is None else np.bincount(self.indices, weights)[self.slots]
+
+    def where(self, test: Callable[[Level], bool]) -> NDArray[np.bool_]:
+        """Which rows hold a value that passes the test."""
+        return self.lookup(map(test, self.values), bool)[self.indices]
+
+    @property
+    def categories(self) -> "Categories":
+        return self
+
     def lookup(self, per_value: Iterable[Any], dtype: Any) -> NDArray:
         """An array that maps each index to the entry of `per_value` for its value."""
         table = np.zeros(self.slots.max(initial=0) + 1, dtype)
@@ -61,9 +72,13 @@ class Numbers:
     """A column of numbers; NaN is blank."""
 
     values: NDArray
+    example: str = ""
+    """If they were text, a cell that shows the unit and the decimal mark of them all."""
+    is_date: bool = False
+    """Whether they are milliseconds since 1970."""
 
     def take(self, rows: NDArray[np.bool_]) -> "Numbers":
-        return Numbers(self.values[rows])
+        return replace(self, values=self.values[rows])
 
     def has_at_most(self, n_values: int) -> bool:
         """Whether there are no more distinct values than this, besides blanks."""
@@ -98,8 +113,49 @@ class Unread:
         return self
 
 
+AS_ASKED, BLANK, DATES = "as asked", "is blank", "holds dates or times"
 TOO_MANY_VALUES = Unread(f"has more than {MAX_LEVELS:,} values")
 RawColumn = Categories | Numbers | Unread
+
+
+@dataclass(frozen=True)
+class FileSettings:
+    """What a later file needs in order to be read as this one was."""
+
+    na: tuple[str, ...] = ()
+    decimal: str | None = None
+    """The blank markers and the decimal mark that the user gave."""
+    encoding: str | None = None
+    subheaders: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What a file says of a column, besides its name."""
+
+    label: str = ""
+    question: str = ""
+    """If this is given, the column is one item of it, and `label` is the item."""
+    measure: str | None = None
+    codes: Mapping[Any, str] = field(default_factory=dict)
+    """The text that stands in the cells for each code."""
+    is_index: bool = False
+    is_unnamed: bool = False
+
+
+@dataclass(frozen=True)
+class FileFacts(FileSettings):
+    headings: Mapping[Name, Heading] = field(default_factory=dict)
+    is_continental: bool = False
+    """Whether the file may come from a place where 1.234 means more than a thousand."""
+
+
+@dataclass(frozen=True, eq=False)
+class FileCells:
+    """Rows of a file, in a polars frame. Unlike a user's, its categorical types declare nothing."""
+
+    frame: Any
+    facts: FileFacts
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +166,7 @@ class RawTable:
     n_rows: int
     weights: NDArray[np.float64] | None = None
     library: str = "numpy"
+    file: FileFacts | None = None
 
     def weighted(self, sample_weight: Any) -> "RawTable":
         return replace(self, weights=checked_weights(sample_weight, self.n_rows))
@@ -119,7 +176,7 @@ class RawTable:
             return self
         rows = self.weights > 0
         columns = {name: column.take(rows) for name, column in self.columns.items()}
-        return RawTable(columns, int(rows.sum()), self.weights[rows], self.library)
+        return replace(self, columns=columns, n_rows=int(rows.sum()), weights=self.weights[rows])
 
 
 def checked_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:

@@ -22,6 +22,8 @@ class Rows:
     numbers: NDArray[np.float32]
     """Shape (n_numeric, n_rows). NaN is blank."""
     given_weights: NDArray[np.float64] | None = None
+    n_unseen: NDArray[np.int32] | None = None
+    """How many of each row's zero codes are unseen levels rather than blanks; None if none are."""
 
     def __len__(self) -> int:
         return self.codes.shape[1]
@@ -36,7 +38,8 @@ class Rows:
         """The rows at `indices`, with their own weights unless others are given."""
         if weights is None and self.given_weights is not None:
             weights = self.given_weights.take(indices)
-        return Rows(self.codes.take(indices, axis=1), self.numbers.take(indices, axis=1), weights)
+        n_unseen = None if self.n_unseen is None else self.n_unseen.take(indices)
+        return Rows(self.codes.take(indices, axis=1), self.numbers.take(indices, axis=1), weights, n_unseen)
 
     def thin(self, size: int, rng: np.random.Generator | None = None) -> "Rows":
         """At most `size` rows that stand for these, by systematic sampling on their weights.

@@ -1,7 +1,7 @@
 """The fitted columns of a table: raw columns to encoded rows, and back."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from .._engines import SERIAL, Threads
 from .._errors import InputError
 from .._kernels.encoding import recode
-from .._precedent import Notation, Precedent
-from .._wording import listed
-from .columns import Column, Kind, Name, find_column
-from .levels import Level, as_number, key_of
-from .raw import Categories, Numbers, RawColumn, RawTable, Unread, frozen
+from .._wording import listed, quoted
+from .columns import Column, Form, Kind, find_columns
+from .forms import as_categories, input_values, read_values
+from .levels import Level, Name, as_number, key_of
+from .notation import figure_of
+from .raw import Categories, FileSettings, Numbers, RawColumn, RawTable, frozen
 from .rows import CHUNK_ROWS, Rows, code_dtype
+from .vocabulary import NOT_ASKED
 
 _CHUNK_CELLS = 2_000_000
 Writer = Callable[[slice, NDArray], Any]
@@ -26,19 +28,26 @@ Writer = Callable[[slice, NDArray], Any]
 @dataclass(frozen=True)
 class Schema:
     columns: tuple[Column, ...]
+    """One for each of the user's columns, in their order."""
     library: str = "numpy"
     """Where the fitted table came from. The columns of an array are matched by position."""
-    precedent: Precedent = field(default_factory=Precedent)
-    """How the fitted table was read, if it came from a file."""
+    file: FileSettings = field(default_factory=FileSettings)
     features: tuple[Column, ...] = ()
     """The columns that methods see, if they are not `columns` in the table's order."""
+    least_answers: int = 1
+    """A row that answered fewer questions shapes no cluster."""
+    cleans_frames: bool = True
+    """False in a model of format 1, for which a frame's "?" or " a" is a level like any other."""
 
-    def full_precedent(self) -> Precedent:
-        """With what the kinds imply for a later file: numbers must stay numbers, and text must stay text."""
-        numbers = {str(column.name): Notation() for column in self.numeric}
-        texts = (c.name for c in self.categorical if any(isinstance(level, str) for level in c.levels))
-        notations = {**numbers, **self.precedent.notations, **dict.fromkeys(map(str, texts))}
-        return replace(self.precedent, notations=notations)
+    @property
+    def names(self) -> list[Name]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def inputs(self) -> dict[Name, Column]:
+        """Those of the user's columns from which the used ones are read."""
+        needed = {name for sources in {column.inputs for column in self.used} for name in sources}
+        return {column.name: column for column in self.columns if column.name in needed}
 
     @cached_property
     def categorical(self) -> tuple[Column, ...]:
@@ -63,13 +72,19 @@ class Schema:
     def dtype(self) -> np.dtype:
         return code_dtype(int(self.n_levels.max(initial=1)))
 
-    def match(self, names: Sequence[Name], who: str = "the model") -> dict[Name, Name]:
-        """For each used column, its name in new data: by name where both have names, else by position."""
+    def only(self, columns: Iterable[Column]) -> "Schema":
+        """The schema of some used columns, which reads a frame that has just their inputs, by name."""
+        return replace(self, library="polars", features=tuple(columns), least_answers=1)
+
+    def match(
+        self, names: Sequence[Name], who: str = "the model", without: Collection[Name] = ()
+    ) -> dict[Name, Name]:
+        """For each input column, its name in new data: by name where both have names, else by position."""
         is_unnamed = list(names) == list(range(len(names)))
-        by_text = {str(name): name for name in names}
-        absent = [column.name for column in self.used if str(column.name) not in by_text]
+        by_text, wanted = {str(name): name for name in names}, [n for n in self.inputs if n not in without]
+        absent = [name for name in wanted if str(name) not in by_text]
         if self.library != "numpy" and not absent:
-            return {column.name: by_text[str(column.name)] for column in self.used}
+            return {name: by_text[str(name)] for name in wanted}
         if self.library != "numpy" and not is_unnamed:
             raise InputError(
                 f"The model was fitted on the column {listed(absent)}, which this table lacks. "
@@ -80,20 +95,46 @@ class Schema:
                 f"X has {len(names)} features, but {who} is expecting {len(self.columns)} features as "
                 "input. Columns without names are matched by position."
             )
-        pairs = zip(self.columns, names, strict=True)
-        return {column.name: name for column, name in pairs if column.kind is not Kind.IGNORED}
+        at_position = dict(zip(self.names, names, strict=True))
+        return {name: at_position[name] for name in wanted}
 
-    def kinds_of(self, names: Sequence[Name], who: str = "the model") -> dict[Name, Kind]:
+    def kinds_of(
+        self, names: Sequence[Name], who: str = "the model", without: Collection[Name] = ()
+    ) -> dict[Name, Kind]:
         """The fitted kind of each column of new data; extra columns are ignored."""
-        matched = self.match(names, who)
+        matched = self.match(names, who, without)
         return dict.fromkeys(names, Kind.IGNORED) | {
-            matched[column.name]: column.kind for column in self.used
+            new: self.inputs[name].kind for name, new in matched.items()
         }
+
+    def sources(self, raw: RawTable, without: Collection[Name] = ()) -> dict[Name, RawColumn]:
+        """The raw column for each input column; a blank one for those that new data go `without`."""
+        matched = self.match(list(raw.columns), without=without)
+        return {
+            name: raw.columns[matched[name]] if name in matched else Numbers(np.full(raw.n_rows, np.nan))
+            for name in self.inputs
+        }
+
+    def values(self, raw: RawTable) -> dict[Name, RawColumn]:
+        """The values of each used column, read as the fit read them."""
+        if not (self.cleans_frames or raw.file):
+            return self.sources(raw)
+        na = (*self.file.na, *(raw.file.na if raw.file else ()))
+        return read_values(self.used, self.inputs, self.sources(raw), na, raw.file)
 
     def encode(self, raw: RawTable, threads: Threads = SERIAL) -> list[Rows]:
         """Encode a part as chunks of rows, in order; always at least one."""
-        sources = self.sources(raw)
-        code_writers = [_code_writer(column, sources[column.name], self.dtype) for column in self.categorical]
+        sources = self.values(raw)
+        code_writers, n_unseen = [], None
+        for column in self.categorical:
+            source = as_categories(column, sources[column.name])
+            codes = [column.code_of(value) for value in source.values]
+            code_writers.append(_code_writer(source, codes, self.dtype))
+            if any(
+                unseen := [not code and _is_answer(v) for code, v in zip(codes, source.values, strict=True)]
+            ):
+                found = source.lookup(unseen, np.int32)[source.indices]
+                n_unseen = found if n_unseen is None else n_unseen + found
         number_writers = [_number_writer(column, sources[column.name]) for column in self.numeric]
         n_codes, n_numbers = len(code_writers), len(number_writers)
         # One allocation for all chunks gets huge pages, which are several times cheaper to touch.
@@ -106,65 +147,93 @@ class Schema:
             numbers = all_numbers[n_numbers * rows.start : n_numbers * rows.stop].reshape(n_numbers, n_rows)
             for write, out in zip(code_writers + number_writers, (*codes, *numbers), strict=True):
                 write(rows, out)
-            return Rows(codes, numbers, None if raw.weights is None else raw.weights[rows])
+            return Rows(
+                codes, numbers, *(None if each is None else each[rows] for each in (raw.weights, n_unseen))
+            )
 
         size = min(CHUNK_ROWS, max(_CHUNK_CELLS // len(self.used), 8256))
         chunks = [slice(first, min(first + size, raw.n_rows)) for first in range(0, raw.n_rows or 1, size)]
         return threads.run(encode_chunk, chunks)
 
     def unseen(self, raw: RawTable) -> dict[Name, Counter[Level]]:
-        """How often each column holds values that the fit never saw."""
-        sources = self.sources(raw)
+        """How often each column holds levels that the fit never saw, or numbers in another unit."""
+        sources = self.values(raw)
         found: dict[Name, Counter[Level]] = {}
-        for column in self.categorical:
-            source = _as_categories(column, sources[column.name])
-            pairs = zip(source.values, source.counts.tolist(), strict=True)
-            if counts := {value: n for value, n in pairs if value is not None and not column.code_of(value)}:
-                found[column.name] = Counter(counts)
+        for column in self.used:
+            if column.kind.is_numeric and isinstance(sources[column.name], Numbers):
+                continue
+            source = as_categories(column, sources[column.name])
+            for value, count in zip(source.values, source.counts.tolist(), strict=True):
+                is_unseen = (
+                    _has_other_unit(column, value) if column.kind.is_numeric else not column.code_of(value)
+                )
+                if is_unseen and _is_answer(value):
+                    found.setdefault(column.name, Counter())[value] += count
         return found
 
+    def n_answers(self, rows: Rows) -> NDArray[np.int32]:
+        """How many questions each row answered. All the boxes or choices of a question are one."""
+        answers = np.zeros(len(rows), np.int32)
+        for j in {column.inputs: j for j, column in enumerate(self.categorical)}.values():
+            answers += rows.codes[j] != 0
+        for numbers in rows.numbers:
+            answers += numbers == numbers
+        return answers
+
+    def is_sparse(self, rows: Rows) -> NDArray[np.bool_]:
+        """Which rows answered too little to be placed."""
+        return rows.is_blank() if self.least_answers == 1 else self.n_answers(rows) < self.least_answers
+
+    def decode_used(self, rows: Rows) -> dict[Name, list[Any]]:
+        """The values of each used column."""
+        values = {
+            c.name: c.decode_codes(codes) for c, codes in zip(self.categorical, rows.codes, strict=True)
+        }
+        numbers = zip(self.numeric, rows.numbers, strict=True)
+        return values | {column.name: column.decode_numbers(row).tolist() for column, row in numbers}
+
     def decode(self, rows: Rows) -> dict[Name, list[Any]]:
-        """Rows in their original values and column order. Ignored columns are blank."""
-        values: dict[Name, list[Any]] = {column.name: [None] * len(rows) for column in self.columns}
-        for column, codes in zip(self.categorical, rows.codes, strict=True):
-            values[column.name] = column.decode_codes(codes)
-        for column, numbers in zip(self.numeric, rows.numbers, strict=True):
-            values[column.name] = column.decode_numbers(numbers).tolist()
-        return values
+        """Rows in the user's own columns, values and order. Ignored columns are blank."""
+        values = self.decode_used(rows)
+        for column in self.numeric:
+            if column.is_date:
+                values[column.name] = np.array(np.rint(values[column.name]), "datetime64[ms]").tolist()
+        return {name: [None] * len(rows) for name in self.names} | dict(input_values(self.used, values))
 
     def weights_of(self, given: Any) -> NDArray[np.float64]:
         """Weights of the `used` columns, from a mapping of some columns or a sequence for all of them."""
-        names = [column.name for column in self.columns]
+        names = self.names
         if given is None:
             return np.ones(len(self.used))
+        known = names + [column.name for column in self.used if column.name not in self.inputs]
         try:
             pairs = given.items() if hasattr(given, "items") else zip(names, list(given), strict=True)
-            weight_of = {find_column(column, names): float(weight) for column, weight in pairs}
+            weight_of = {
+                name: float(weight)
+                for key, weight in pairs
+                for name in find_columns([key], known if isinstance(key, str) else names)
+            }
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"column_weights must map columns to numbers, or list one number for each of the "
                 f"{len(names)} columns; got {given!r} ({error})."
             ) from None
-        weights = np.array([weight_of.get(column.name, 1.0) for column in self.used])
+        own = (
+            [c.name] if c.form in (Form.PLAIN, Form.BOX) or c.name in weight_of else c.inputs
+            for c in self.used
+        )
+        weights = np.array([np.mean([weight_of.get(name, 1.0) for name in each]) for each in own])
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise InputError(f"column_weights must be finite, not negative and not all zero; got {given!r}.")
         return weights
 
-    def sources(self, raw: RawTable) -> dict[Name, RawColumn]:
-        """The raw column for each used column."""
-        return {fitted: raw.columns[name] for fitted, name in self.match(list(raw.columns)).items()}
+
+def _is_answer(value: Level) -> bool:
+    return value is not None and str(value).lower() not in NOT_ASKED
 
 
-def _as_categories(column: Column, source: RawColumn) -> Categories:
-    categories = source.categories if isinstance(source, Numbers) else source
-    if isinstance(categories, Unread):
-        raise InputError(f"Column {column.name!r} {categories.reason}, but it was fitted as {column.kind}.")
-    return categories
-
-
-def _code_writer(column: Column, source: RawColumn, dtype: np.dtype) -> Writer:
-    categories = _as_categories(column, source)
-    indices, codes = frozen(categories.indices), [column.code_of(value) for value in categories.values]
+def _code_writer(categories: Categories, codes: list[int], dtype: np.dtype) -> Writer:
+    indices = frozen(categories.indices)
     shifts = {code - slot for code, slot in zip(codes, categories.slots.tolist(), strict=True)}
     if len(shifts) == 1:  # the indices are in order already, and adding is faster than looking up
         shift = np.array(shifts.pop()).astype(dtype)
@@ -176,22 +245,27 @@ def _code_writer(column: Column, source: RawColumn, dtype: np.dtype) -> Writer:
 def _number_writer(column: Column, source: RawColumn) -> Writer:
     if isinstance(source, Numbers):
         return lambda rows, out: np.copyto(out, column.encode_numbers(source.values[rows]))
-    categories = _as_categories(column, source)
+    categories = as_categories(column, source)
     values = np.array([_number_of(column, value) for value in categories.values])
     indices, lookup = frozen(categories.indices), categories.lookup(column.encode_numbers(values), np.float32)
     return lambda rows, out: recode(indices[rows], lookup, out)
 
 
+def _has_other_unit(column: Column, value: Level) -> bool:
+    figure = figure_of(value) if isinstance(value, str) else None
+    return bool(figure and column.notation and column.notation.is_foreign(figure.unit))
+
+
 def _number_of(column: Column, value: Level) -> float:
     key = key_of(value)
-    if key is None:
+    if key is None or _has_other_unit(column, value):
         return np.nan
     if isinstance(value, bool):
         return float(value)
     number = as_number(key)
     if number is None:
         raise InputError(
-            f"Column {column.name!r} is numeric, but holds {value!r}. "
+            f"Column {column.name!r} is numeric, but holds {quoted(value)}. "
             "Make that a number or a blank (in a file, with --na)."
         )
     return number

@@ -1,88 +1,167 @@
 """A schema as part of a model file."""
 
-from dataclasses import asdict
+from dataclasses import MISSING, asdict, fields
 from typing import Any
 
 from .._errors import MAX_COLUMNS, MAX_LEVELS
-from .._precedent import Notation, Precedent
 from .._saved import Saved
-from .columns import Column, Kind
-from .levels import key_of, plain
+from .columns import YES_OR_NO, Column, Form, Kind
+from .levels import Level, Name, key_of, plain
+from .notation import DATE_ORDERS, Notation
+from .raw import FileSettings
 from .schema import Schema
 
 
 def schema_document(schema: Schema) -> dict[str, Any]:
+    derived = [column for column in schema.used if column.form in (Form.CHOICE, Form.ONE_HOT)]
+    questions = list(dict.fromkeys(column.sources for column in schema.used if column.sources))
+    number_of = {sources: number for number, sources in enumerate(questions)}
+
+    def document(column: Column) -> dict[str, Any]:
+        found = _changed_fields(column)
+        found |= {"notation": _changed_fields(column.notation)} if column.notation else {}
+        return found | ({"sources": number_of[column.sources]} if column.sources else {})
+
     return {
         "library": schema.library,
-        "columns": [_column_document(column) for column in schema.columns],
-        "reading": asdict(schema.precedent),
+        "columns": list(map(document, schema.columns)),
+        "derived": list(map(document, derived)),
+        "sources": questions,
         "order": [column.name for column in schema.used],
+        "reading": asdict(schema.file)
+        | {"least_answers": schema.least_answers, "cleans_frames": schema.cleans_frames},
+    }
+
+
+def _changed_fields(record: Any) -> dict[str, Any]:
+    values = ((field, getattr(record, field.name)) for field in fields(record))
+    return {
+        field.name: value for field, value in values if field.default is MISSING or value != field.default
     }
 
 
 def migrate_schema(document: dict[str, Any]) -> dict[str, Any]:
-    """The schema's entries of a format-1 document, as format 2 has them."""
-    return {key: document[key] for key in ("library", "columns", "reading") if key in document}
+    """The schema's entries of a format-1 document, as format 2 has them.
+
+    Format 1 used columns in the table's order, took the cells of frames as they stood, and read a file's
+    column as numbers unless it had a level in text.
+    """
+    saved, columns = Saved(document), []
+    notations = saved["reading"]["notations"]
+    for column in saved["columns"].entries():
+        name, levels = str(read_name(column["name"])), column.value.get("levels", [])
+        has_words = isinstance(levels, list) and any(isinstance(level, str | bool) for level in levels)
+        notation = None if has_words else {}
+        if name in notations.of_type(dict) and not has_words:
+            decimal, unit, is_padded = notations[name].entries(3)
+            notation = {
+                "decimal": decimal.value,
+                "unit": Notation.unit_of(unit.of_type(str)),
+                "is_padded": is_padded.value,
+            }
+        columns.append(column.value | ({} if notation is None else {"notation": notation}))
+    return {
+        "columns": columns,
+        "derived": [],
+        "sources": [],
+        "order": [column["name"] for column in columns if column.get("kind") != Kind.IGNORED],
+        "reading": saved["reading"].value | {"encoding": None, "least_answers": 1, "cleans_frames": False},
+    }
 
 
-def _column_document(column: Column) -> dict[str, Any]:
-    document: dict[str, Any] = {"name": column.name, "kind": column.kind}
-    if column.kind.is_categorical:
-        return document | {"levels": column.levels}
-    if column.kind.is_numeric:
-        return document | {"origin": column.origin, "unit": column.unit, "floor": column.floor}
-    return document | {"reason": column.reason}
-
-
-def read_name(saved: Saved) -> str | int:
+def read_name(saved: Saved) -> Name:
     saved.require(isinstance(saved.value, str | int), "is not a column name")
     return saved.value
 
 
 def read_schema(saved: Saved) -> Schema:
-    columns = tuple(_read_column(column) for column in saved["columns"].entries())
-    used = {column.name: column for column in columns if column.kind is not Kind.IGNORED}
-    order = [*map(read_name, saved["order"].entries(len(used)))] if "order" in saved.value else list(used)
-    saved.require(used.keys() == set(order), "does not order the columns in use")
-    features = tuple(used[name] for name in order)
-    schema = Schema(columns, saved["library"].of_type(str), _read_precedent(saved["reading"]), features)
-    saved["columns"].require(schema.used and len(columns) <= MAX_COLUMNS, "has too few or too many entries")
-    saved["columns"].require(len({column.name for column in columns}) == len(columns), "repeats a name")
-    return schema
-
-
-def _read_precedent(saved: Saved) -> Precedent:
-    def texts(entries: Saved) -> tuple[str, ...]:
-        return tuple(entry.of_type(str) for entry in entries.entries())
-
-    notations = {}
-    for name in saved["notations"].of_type(dict):
-        decimal, unit, padded = saved["notations"][name].entries(3)
-        decimal.require(decimal.value in (".", ","), "is not a decimal mark")
-        notations[name] = Notation(decimal.value, unit.of_type(str), padded.of_type(bool))
-    saved["decimal"].require(saved["decimal"].value in (None, ".", ","), "is not a decimal mark")
-    subheaders = tuple(map(texts, saved["subheaders"].entries()))
-    return Precedent(texts(saved["na"]), saved["decimal"].value, notations, subheaders)
-
-
-def _read_column(saved: Saved) -> Column:
-    name = read_name(saved["name"])
-    saved["kind"].require(saved["kind"].of_type(str) in tuple(Kind), "is not a known kind")
-    kind = Kind(saved["kind"].value)
-    if kind is Kind.IGNORED:
-        return Column(name, kind, reason=saved["reason"].of_type(str))
-    if kind.is_numeric:
-        origin, unit, floor = (
-            saved["origin"].number(),
-            saved["unit"].number(1e-320),
-            saved["floor"].number(1e-320),
-        )
-        return Column(name, kind, origin=origin, unit=unit, floor=floor)
-    levels = tuple(saved["levels"].of_type(list))
-    are_plain = all(not isinstance(level, list | dict) and plain(level) == level for level in levels)
-    saved["levels"].require(
-        are_plain and len(set(map(key_of, levels))) == len(levels), "are not distinct values"
+    sources = [tuple(map(read_name, names.entries())) for names in saved["sources"].entries()]
+    columns, derived = (
+        [_read_column(c, sources) for c in saved[key].entries()] for key in ("columns", "derived")
     )
-    most = 2 if kind is Kind.ASYMMETRIC else MAX_LEVELS + 1
-    saved["levels"].require(set(levels) - {None} and len(levels) <= most, "are too few or too many")
-    return Column(name, kind, levels)
+    named = {column.name: column for column in columns + derived}
+    saved["columns"].require(len(named) == len(columns + derived), "repeats a name")
+    used = {name: c for name, c in named.items() if c.kind is not Kind.IGNORED and c.form is not Form.PART}
+    saved["columns"].require(
+        used and max(len(columns), len(used)) <= MAX_COLUMNS, "has too few or too many entries"
+    )
+    order = list(map(read_name, saved["order"].entries(len(used))))
+    saved["order"].require(used.keys() == set(order), "does not list the columns in use")
+    inputs = {column.name for column in columns if column.kind is not Kind.IGNORED}
+    saved["sources"].require(
+        all(inputs.issuperset(c.inputs) for c in used.values()), "names an unknown column"
+    )
+
+    reading = saved["reading"]
+    reading["decimal"].require(reading["decimal"].value in (None, ".", ","), "is not a decimal mark")
+    encoding = None if reading["encoding"].value is None else reading["encoding"].of_type(str)
+    subheaders = tuple(map(_texts, reading["subheaders"].entries()))
+    return Schema(
+        tuple(columns),
+        saved["library"].of_type(str),
+        FileSettings(_texts(reading["na"]), reading["decimal"].value, encoding, subheaders),
+        tuple(used[name] for name in order),
+        int(reading["least_answers"].number(1, MAX_COLUMNS)),
+        reading["cleans_frames"].of_type(bool),
+    )
+
+
+def _texts(saved: Saved) -> tuple[str, ...]:
+    return tuple(entry.of_type(str) for entry in saved.entries())
+
+
+def _level(saved: Saved) -> Level:
+    saved.require(
+        not isinstance(saved.value, list | dict) and plain(saved.value) == saved.value, "is not a value"
+    )
+    return saved.value
+
+
+def _simple_fields(saved: Saved, record: Any) -> dict[str, Any]:
+    """Those texts and flags of a dataclass that are given."""
+    simple = (f for f in fields(record) if type(f.default) in (str, bool) and f.name in saved.of_type(dict))
+    return {field.name: saved[field.name].of_type(type(field.default)) for field in simple}
+
+
+def _read_notation(saved: Saved) -> Notation:
+    found = _simple_fields(saved, Notation)
+    notation = Notation(
+        **found, other_units=_texts(saved["other_units"]) if "other_units" in saved.value else ()
+    )
+    saved.require(
+        notation.decimal in (".", ",") and notation.date_order in ("", *DATE_ORDERS), "is not a notation"
+    )
+    return notation
+
+
+def _read_column(saved: Saved, sources: list[tuple[Name, ...]]) -> Column:
+    readers: dict[str, Any] = {
+        "levels": lambda levels: tuple(map(_level, levels.entries())),
+        "origin": Saved.number,
+        "unit": lambda unit: unit.number(1e-320),
+        "floor": lambda floor: floor.number(1e-320),
+        "notation": _read_notation,
+        "blanks": lambda blanks: tuple(map(_level, blanks.entries())),
+        "aliases": lambda pairs: tuple(tuple(map(_level, pair.entries(2))) for pair in pairs.entries()),
+        "sources": lambda number: sources[int(number.number(0, len(sources) - 1))],
+        "choice": _level,
+    }
+    found = _simple_fields(saved, Column) | {
+        key: read(saved[key]) for key, read in readers.items() if key in saved.value
+    }
+    kind, form = saved["kind"].of_type(str), saved.value.get("form", Form.PLAIN)
+    saved.require(kind in tuple(Kind) and form in tuple(Form), "is not of a known kind")
+    column = Column(read_name(saved["name"]), Kind(kind), form=Form(form), **found)
+    if column.kind.is_categorical and column.form is not Form.PART:
+        levels, most = column.levels, 2 if column.kind is Kind.ASYMMETRIC else MAX_LEVELS + 1
+        saved["levels"].require(len(set(map(key_of, levels))) == len(levels), "are not distinct values")
+        saved["levels"].require(set(levels) - {None} and len(levels) <= most, "are too few or too many")
+    is_yes_or_no = column.kind is Kind.NOMINAL and column.levels[:2] == YES_OR_NO
+    is_whole = {
+        Form.BOX: is_yes_or_no and column.name in column.sources,
+        Form.CHOICE: is_yes_or_no and len(column.sources) == 1 and column.separator,
+        Form.ONE_HOT: column.kind is Kind.NOMINAL
+        and 0 < len(column.sources) <= len(set(column.levels) - {None}),
+    }
+    saved.require(is_whole.get(column.form, not column.sources), "does not say how it is read")
+    return column

@@ -1,6 +1,6 @@
 """An encoded table, ready for any method."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -10,16 +10,21 @@ from numpy.typing import NDArray
 
 from .. import _progress
 from .._engines import MemoryParts, Parts, Threads
-from .._wording import listed
-from .columns import Kind, Name
-from .guessing import holds_codes, looks_continuous, words_among_numbers
-from .inference import infer_schema
-from .options import ColumnOptions
-from .profile import Profile, Profiles
+from .._errors import InputError
+from .._wording import counted
+from .census import Totals
+from .columns import Column, Form
+from .inference import Inference, Remark
+from .levels import Name
+from .notices import notices
+from .options import ColumnOptions, Hint
 from .raw import RawTable
 from .rows import Rows, settle
 from .sample import draw_sample
 from .schema import Schema
+
+_NO_ROWS = Rows(np.empty((0, 0), np.uint8), np.empty((0, 0), np.float32))
+_FEWEST_QUESTIONS = 6  # with fewer, any answer is a fair share of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,10 @@ class Table:
     """The given weight of one observation. `parts` and `sample` hold weights divided by it."""
     is_survey: bool = False
     """Whether the rows have survey weights, rather than counts or none."""
+    remarks: tuple[Remark, ...] = ()
+    """Every decision about a column's cells. The notices sum up those that are guesses."""
+    sparse_rows: str = ""
+    """The notice about rows that answered too little, if there are any."""
 
     @classmethod
     def from_frame(cls, frame: Any, options: ColumnOptions | None = None) -> Self:
@@ -50,26 +59,88 @@ class Table:
 
     @classmethod
     def from_parts(cls, raw: Parts[RawTable], options: ColumnOptions) -> Self:
-        """Profile the parts, settle the schema, encode the rows and draw the sample."""
+        """Settle the schema, encode the rows and draw the sample."""
         _progress.report("Encoding the columns")
-        profiles = raw.total(partial(_profile, options=options))
-        schema = infer_schema(profiles, options)
-        # Survey weights are scaled to add up to their effective size (Kish, 1965), and then read as counts.
-        is_survey = options.is_survey or not profiles.has_whole_weights
-        unit = profiles.squared_weight / profiles.weight if is_survey else 1.0
-        weight = float(settle(np.array(profiles.weight / unit)))
-        parts = raw.convert(partial(_encode, schema, unit))
-        sample, is_small = draw_sample(parts, profiles.n_weighted_rows if is_survey else round(weight))
+        found = Inference(raw, options)
+        table = cls._encoded(found.schema, raw, found.census.totals, options.is_survey)
+        table = replace(table, notices=tuple(notices(found)), remarks=tuple(found.remarks))
+        if _may_have_sparse_rows(found):
+            table = table._without_sparse_rows()
+        table = table._sampled(found.census.totals)
+        if table.schema.least_answers > 1 or any(c.form is not Form.PLAIN for c in table.schema.categorical):
+            return table._with_level_weights()
         level_weights = []
-        for column in schema.categorical:
-            profile = profiles.columns[column.name]
+        for column in table.schema.categorical:
+            profile = found.profiles[column.name]
             codes = [column.code_of(level) for level in profile.spellings.values()]
             weights = list((profile.weights or {}).values())
-            level_weights.append(np.bincount(codes, weights, len(column.levels) + 1) / unit)
-        notices = tuple(_notices(schema, profiles.columns, options))
-        return cls(
-            schema, parts, profiles.n_rows, weight, sample, is_small, level_weights, notices, unit, is_survey
+            level_weights.append(np.bincount(codes, weights, len(column.levels) + 1) / table.unit_weight)
+        return replace(table, level_weights=level_weights)
+
+    @classmethod
+    def under(cls, fitted: Schema, raw: Parts[RawTable], profile: Sequence[Name], is_survey: bool) -> Self:
+        """Rows under a fitted schema, followed by the columns in `profile`, which are judged afresh.
+
+        The parts hold the fitted columns under their fitted names, as `Schema.sources` gives them, and the
+        profiled ones. Of those, one that a pattern brought in is passed over if it is of no use.
+        """
+        totals = raw.total(Totals.of)
+        if not totals.n_weighted_rows:
+            raise InputError("The table has no rows to describe.")
+        columns, features = tuple(fitted.inputs.values()), fitted.used
+        names = next(raw.each(_names)) if profile else []
+        if others := [name for name in names if name not in fitted.inputs]:
+            extra = _profiled(raw, others, [name for name in others if name in profile], is_survey)
+            columns, features = columns + tuple(extra.inputs.values()), features + extra.used
+        schema = replace(fitted, columns=columns, library="polars", features=features, least_answers=1)
+        table = cls._encoded(schema, raw, totals, is_survey)
+        if fitted.least_answers > 1:
+            table = table._without(fitted)
+        return table._sampled(totals)._with_level_weights()
+
+    @classmethod
+    def _encoded(cls, schema: Schema, raw: Parts[RawTable], totals: Totals, is_survey: bool) -> Self:
+        """A table that still lacks its sample and level weights."""
+        # Survey weights are scaled to add up to their effective size (Kish, 1965), and then read as counts.
+        is_survey = is_survey or not totals.has_whole_weights
+        unit = totals.squared_weight / totals.weight if is_survey else 1.0
+        weight = float(settle(np.array(totals.weight / unit)))
+        parts = raw.convert(partial(_encode, schema, unit))
+        return cls(schema, parts, totals.n_rows, weight, _NO_ROWS, False, [], (), unit, is_survey)
+
+    def _sampled(self, totals: Totals) -> Self:
+        sample, is_small = draw_sample(
+            self.parts, totals.n_weighted_rows if self.is_survey else round(self.weight)
         )
+        return replace(self, sample=sample, is_small=is_small)
+
+    def _with_level_weights(self) -> Self:
+        counts = self.distinct.total(partial(_level_weights, n_levels=self.schema.n_levels))
+        return replace(self, level_weights=np.split(counts, np.cumsum(self.schema.n_levels + 1))[:-1])
+
+    def _without_sparse_rows(self) -> Self:
+        """Rows that answered under a third as much as the median row would only cluster by their blanks."""
+        weights, counts = self.parts.total(partial(_count_answers, schema=self.schema))
+        median = np.searchsorted(settle(np.cumsum(weights)), settle(weights.sum() / 2))
+        least = int(np.ceil(median / 3))
+        if least <= 1 or not (n_sparse := counts[:least].sum()):
+            return replace(self, schema=replace(self.schema, least_answers=max(least, 1)))
+        notice = (
+            f"{counted(n_sparse, 'row')} answered fewer than {least} questions, where most answered "
+            f"{median} or more. Such rows are labelled with a confidence of 0, and shape no cluster."
+        )
+        schema = replace(self.schema, least_answers=least)
+        return replace(
+            self._without(schema), schema=schema, notices=(*self.notices, notice), sparse_rows=notice
+        )
+
+    def _without(self, fitted: Schema) -> Self:
+        """The table in which the rows that are sparse in the fitted columns weigh nothing."""
+        parts = self.parts.convert(partial(_unweight_sparse, fitted))
+        weight = float(settle(np.array(parts.total(_weight))))
+        if not weight:
+            raise InputError("Every row answered too few of the fitted questions to be described.")
+        return replace(self, parts=parts, weight=weight)
 
     @property
     def distinct(self) -> Parts[Rows]:
@@ -106,33 +177,47 @@ def _encode(schema: Schema, unit: float, raw: RawTable, threads: Threads) -> lis
     return schema.encode(raw, threads)
 
 
-def _profile(raw: RawTable, options: ColumnOptions) -> Profiles:
-    return Profiles.of(raw, options.kinds_of(list(raw.columns)), options.all_categorical, options.is_survey)
+def _names(raw: RawTable) -> list[Name]:
+    return list(raw.columns)
 
 
-def _notices(schema: Schema, profiles: dict[Name, Profile], options: ColumnOptions) -> Iterator[str]:
-    given = options.kinds_of(list(profiles))
-    left_out = [c for c in schema.columns if c.kind is Kind.IGNORED and given.get(c.name) is not Kind.IGNORED]
-    if left_out:
-        reasons = "; ".join(f"{column.name!r} {column.reason}" for column in left_out)
-        yield f"Left out: {reasons}. Give a column a kind to use it."
-    guessed = [c.name for c in schema.categorical if not (c.name in given and given[c.name].is_categorical)]
-    is_measured = {name: _is_measured(name, profiles[name]) for name in guessed}
-    for name in guessed:
-        if not is_measured[name] and (words := words_among_numbers(profiles[name])):
-            yield (
-                f"Column {name!r} is taken as categories, because it holds {listed(words)} among its "
-                "numbers. If that means a blank, make it one; or give the column a kind."
-            )
-    if options.all_categorical and (names := [name for name in guessed if is_measured[name]]):
-        yield (
-            f"Column {listed(names)} looks continuous, but k-modes takes each value as a category. "
-            "The mixture and k-prototypes treat numbers as numbers."
-        )
+def _profiled(raw: Parts[RawTable], names: list[Name], named: list[Name], is_survey: bool) -> Schema:
+    schema = Inference(raw, ColumnOptions(use=names, is_survey=is_survey), may_be_empty=True).schema
+    for column in schema.columns:
+        if column.reason and column.name in named:
+            raise InputError(f"Column {column.name!r} cannot be profiled: it {column.reason}.")
+    return schema
 
 
-def _is_measured(name: Name, profile: Profile) -> bool:
-    """Continuous beyond doubt: many whole numbers may as well be the codes of many levels."""
-    if profile.order or holds_codes(name, profile) or not looks_continuous(profile):
+def _may_have_sparse_rows(found: Inference) -> bool:
+    """Whether two thirds of the questions have any blank at all."""
+    questions: list[Column] = list({column.inputs: column for column in found.schema.used}.values())
+    as_is = all(found.census.given[name].hint is Hint.AS_IS for name in found.schema.inputs)
+    if len(questions) < _FEWEST_QUESTIONS or found.options.missing == "level" or as_is:
         return False
-    return profile.text is not None or profile.numbers().sketch is None or len(profile.spellings) > 50
+    totals = found.census.totals
+    n_rows = (
+        totals.weight if totals.has_whole_weights and not found.options.is_survey else totals.n_weighted_rows
+    )
+    n_gappy = sum(found.profiles[column.inputs[0]].n_filled < n_rows for column in questions)
+    return 3 * n_gappy > 2 * len(questions)
+
+
+def _count_answers(rows: Rows, schema: Schema) -> NDArray[np.float64]:
+    """For each number of answers, the weight of the rows that gave so many, and how many rows they are."""
+    answers, size = schema.n_answers(rows), len(schema.used) + 1
+    return np.array([np.bincount(answers, weights, size) for weights in (rows.weights, rows.weights > 0)])
+
+
+def _unweight_sparse(fitted: Schema, rows: Rows, threads: Threads) -> list[Rows]:
+    own = Rows(rows.codes[: len(fitted.categorical)], rows.numbers[: len(fitted.numeric)])
+    return [replace(rows, given_weights=rows.weights * ~fitted.is_sparse(own))]
+
+
+def _weight(rows: Rows) -> float:
+    return rows.weights.sum()
+
+
+def _level_weights(rows: Rows, n_levels: NDArray[np.int64]) -> NDArray[np.float64]:
+    counts = [np.bincount(codes, rows.weights, n + 1) for codes, n in zip(rows.codes, n_levels, strict=True)]
+    return np.concatenate([*counts, np.zeros(0)])

@@ -1,0 +1,108 @@
+"""Several choices in one cell, as in "Baking, Chess" or "Fruit, fresh;Bread"."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+from .levels import canonical_order, folded
+
+SEPARATORS = (";", "|", "\n", ",", "/", " ")
+_MOST_CHOICES = 200
+_MOST_CELLS = 5_000  # the commonest distinct cells are evidence enough
+
+Parts = tuple[str, ...]
+
+
+def split(text: str, separator: str) -> Parts:
+    """The parts of a cell. A separator inside brackets, or inside a number such as 10,000, parts nothing."""
+    text = text.strip()
+    if text[:1] + text[-1:] in ("[]", "{}"):  # a list as a program prints it
+        text = re.sub(r"""(?<!\w)['"]|['"](?!\w)""", "", text[1:-1])
+    pattern = rf"{re.escape(separator)}(?![^()]*\))" + (r"(?!000)" if separator == "," else "")
+    parts = re.split(pattern, text) if "(" in text or "000" in text else text.split(separator)
+    return tuple(part for part in map(str.strip, parts) if part)
+
+
+def chosen(text: str, choices: Mapping[Parts, int], separator: str) -> set[int]:
+    """Which of `choices`, each given by `key_of_choice`, a cell holds. The longest match goes first."""
+    parts, found, start = key_of_choice(text, separator), set(), 0
+    while start < len(parts):
+        stop = next((i for i in range(len(parts), start, -1) if parts[start:i] in choices), None)
+        if stop:
+            found.add(choices[parts[start:stop]])
+        start = stop or start + 1
+    return found
+
+
+def key_of_choice(choice: str, separator: str) -> Parts:
+    return tuple(map(folded, split(choice, separator)))
+
+
+def find_choices(weights: Mapping[str, float], is_sure: bool = False) -> tuple[str, list[str]] | None:
+    """The separator and the choices, if the cells are sets drawn from one short list.
+
+    Addresses and "Yes, often" have separators too, but each of their parts keeps to its own place.
+    """
+    texts = sorted(weights, key=lambda text: (-weights[text], text))[:_MOST_CELLS]
+    everything = "".join(texts)
+    for separator in SEPARATORS:
+        if separator not in everything:
+            continue
+        cells = _rejoined([split(text, separator) for text in texts], separator)
+        uses, rows = Counter[str](), defaultdict[str, float](float)
+        for text, cell in zip(texts, cells, strict=True):
+            for part in set(cell):
+                uses[part] += 1
+                rows[part] += weights[text]
+        # What one or two people wrote under "Other" is no choice.
+        least = max(3 * min(weights.values()), 0.005 * sum(weights.values()))
+        choices = sorted((part for part in rows if rows[part] >= least), key=canonical_order)
+        if not 2 <= len(choices) <= _MOST_CHOICES:
+            continue
+        first, later = {cell[0] for cell in cells if cell}, {part for cell in cells for part in cell[1:]}
+        n_free = sum(choice in first and choice in later and uses[choice] > 1 for choice in choices)
+        covered = sum(rows[choice] for choice in choices) / sum(rows.values())
+        if separator in "/ ":  # these turn up in any text, so they need more proof
+            is_short = len(choices) <= 30 and all(len(set(cell)) == len(cell) for cell in cells)
+            is_set = is_short and covered > 0.999 and len(texts) > 2 * len(choices) and _keep_order(cells)
+        else:
+            is_set = covered >= 0.85 and len(texts) > len(choices) + 1
+        if is_sure or (is_set and len(choices) >= 3 and 2 * n_free >= len(choices)):
+            return separator, list({key_of_choice(c, separator): c for c in reversed(choices)}.values())[::-1]
+    return None
+
+
+def _keep_order(cells: Sequence[Parts]) -> bool:
+    """A form lists the ticked choices in its own order, whereas words come in any."""
+    pairs = {pair for cell in cells for pair in pairwise(cell)}
+    return not any((second, first) in pairs for first, second in pairs)
+
+
+def _rejoined(cells: list[Parts], separator: str) -> list[Parts]:
+    """Put back together the choices that hold a comma: their later part only ever follows the earlier."""
+    if separator != ",":
+        return cells
+    before, after = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+    for cell in cells:
+        for first, second in pairwise(("", *cell, "")):
+            after[first].add(second)
+            before[second].add(first)
+    uses = Counter(part for cell in cells for part in cell)
+    has_capitals = any(cell[0][0].isupper() for cell in cells if cell)
+
+    def continues(first: str, second: str) -> bool:
+        if has_capitals and second[0].islower() and "" not in before[second] and uses[second] > 1:
+            return True
+        return before[second] == {first} and after[first] == {second}
+
+    joined = []
+    for cell in cells:
+        parts = list(cell[:1])
+        for first, second in pairwise(cell):
+            if continues(first, second):
+                parts[-1] += f", {second}"
+            else:
+                parts.append(second)
+        joined.append(tuple(parts))
+    return joined

@@ -1,0 +1,68 @@
+"""What the user is told about the columns, in a few sentences however many columns there are."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from .._wording import listed
+from .columns import Form, Kind
+from .guessing import holds_codes, looks_continuous, words_among_numbers
+from .inference import WEIGHT, Inference, Remark
+from .levels import Name, words_of
+from .profile import Profile
+from .raw import AS_ASKED
+
+_MOST_REMARKS = 8
+
+
+def gathered(remarks: Iterable[Remark], most: int = 4) -> list[str]:
+    """A remark that is true of forty columns is one phrase."""
+    names: dict[str, dict[Name, None]] = defaultdict(dict)
+    for remark in remarks:
+        names[remark.text][remark.question or remark.column] = None
+    return [f"{listed(columns, most)}, {text}" for text, columns in names.items()]
+
+
+def notices(inference: Inference) -> Iterator[str]:
+    schema, profiles, given = inference.schema, inference.profiles, inference.census.given
+    left_out: dict[str, list[Name]] = defaultdict(list)
+    for column in schema.columns:
+        if column.kind is Kind.IGNORED and column.reason != AS_ASKED:
+            left_out[column.reason].append(column.name)
+    if left_out:
+        phrases = (
+            f"{listed(names, 5)}{', each of which' * (len(names) > 1)} {why}"
+            for why, names in left_out.items()
+        )
+        yield f"Left out: {'; '.join(phrases)}. Give a column a kind to use it."
+    if WEIGHT in left_out and inference.options.weights is None:
+        yield f"The rows are not weighted. To weight them, give {left_out[WEIGHT][0]!r} as --weight."
+    if guesses := gathered((remark for remark in inference.remarks if remark.is_guess), most=2):
+        rest = f"; and {len(guesses) - _MOST_REMARKS} more, which inspect shows" * (
+            len(guesses) > _MOST_REMARKS
+        )
+        told = "; in ".join(guesses[:_MOST_REMARKS])
+        yield f"In {told}{rest}. The kind 'as-is' reads a column as it stands."
+
+    plain = (column.name for column in schema.categorical if column.form is Form.PLAIN)
+    guessed = [name for name in plain if not ((kind := given[name].kind) and kind.is_categorical)]
+    measured = [
+        name for name in guessed if inference.options.all_categorical and _is_measured(name, profiles[name])
+    ]
+    for name in guessed:
+        if name not in measured and (words := words_among_numbers(profiles[name])):
+            yield (
+                f"Column {name!r} is taken as categories, because it holds {listed(words)} among its "
+                "numbers. If that means a blank, make it one; or give the column a kind."
+            )
+    if measured:
+        yield (
+            f"Column {listed(measured)} looks continuous, but k-modes takes each value as a category. "
+            "The mixture and k-prototypes treat numbers as numbers."
+        )
+
+
+def _is_measured(name: Name, profile: Profile) -> bool:
+    """Continuous beyond doubt: many whole numbers may as well be the codes of many levels."""
+    if profile.order or holds_codes(words_of(name), profile) or not looks_continuous(profile):
+        return False
+    return profile.text is not None or profile.numbers.sketch is None or len(profile.spellings) > 50

@@ -1,0 +1,74 @@
+"""Details that point to a person, which are left out however often they repeat."""
+
+import re
+from collections.abc import Sequence
+
+from . import vocabulary as known
+from .cells import FEW_VALUES
+from .profile import Profile
+
+_CONTACT = re.compile(
+    r"[^\s@]@[\w-]+(\.[\w-]+)*\.[^\W\d]{2}"  # an e-mail address, anywhere in the text
+    r"|^(?=(\D*\d){9,15}\D*$)(\+|0\d|\(\d)[\d ()./-]+$"  # a phone number with its prefix
+    r"|^(1[ .-])?\d{3}[ .-]\d{2,4}[ .-]\d{4}( ?(x|ext\.?) ?\d+)?$|^\d{6}-\d{7}$"  # or national numbers
+    r"|^(\d{4}[ -]){3}\d{4}$|^[A-Z]{2}\d\d( ?[A-Z\d]{4}){3,7}( ?[A-Z\d]{1,3})?$"  # a card or an account
+    r"|^(?!.*\.0\d)(\d{1,3}\.){3}\d{1,3}$(?<=.{9})"  # an IP address
+)
+_NAME = re.compile(r"[^\W\d_]+\.?([ ,'’-]+[^\W\d_]+\.?){0,4}")
+_STREET = re.compile(r"^\d+\w? \w+ \w|\w \d+\w?\b")
+
+CONTACTS, NAMES, NUMBERS = REASONS = ("holds contact details", "holds people's names", "identifies people")
+
+
+def is_contact(text: str) -> bool:
+    """Whether a cell holds an e-mail address, a phone number, or the number of a person, card or account."""
+    return len(text) > 5 and bool(_CONTACT.search(text))
+
+
+def why_personal(words: str, profile: Profile) -> str:
+    """Why a column, whose name has these `words`, points to people; or "" if it does not."""
+    texts, n_values = profile.some_texts, len(profile.keys) or profile.n_filled
+    if _share([is_contact(text) for text in texts]) >= 0.5:
+        return CONTACTS
+    if words and known.PERSONAL_NUMBER.search(words) and n_values > 2:
+        return NUMBERS
+    if words and known.CONTACT.search(words):  # which may as well say who has a phone, or of what make
+        long = [sum(map(str.isdecimal, text)) >= 7 for text in texts]
+        if _share(long) >= 0.5 if texts else profile.numbers.high >= 1e6:
+            return CONTACTS
+    if not texts:
+        return ""
+    if known.STREET_ADDRESS.search(words) and _share([bool(_STREET.search(text)) for text in texts]) >= 0.5:
+        return CONTACTS
+    if known.PERSONAL_NAME.search(words) and n_values > 2:
+        return NAMES
+    is_named = bool(known.ANY_NAME.search(words))
+    if not is_named and (n_values <= 4 or (words.endswith(" name") and n_values <= FEW_VALUES)):
+        return ""
+    # No list holds every name, but among the names of people a good many are common ones.
+    least = 0.15 if is_named else 0.6 if n_values <= FEW_VALUES else 0.4
+    return (
+        NAMES
+        if _share([_is_common_name(text) for text in texts]) >= least
+        and (
+            is_named
+            or _share([" " in text or not text.isascii() for text in texts]) >= 0.5
+            or n_values > FEW_VALUES
+        )
+        else ""
+    )
+
+
+def _is_common_name(text: str) -> bool:
+    if len(text) < 3 or not _NAME.fullmatch(text):
+        return False
+    parts = re.split(r"[ ,.]+", text.lower())
+    if "," in text:  # the surname comes first
+        parts = parts[1:] + parts[:1]
+    is_titled = len(parts) > 1 and parts[0] in known.TITLES
+    is_known = parts[0] in known.GIVEN_NAMES or parts[-1] in known.SURNAMES
+    return is_titled or is_known or bool(known.KOREAN_NAME.fullmatch(text))
+
+
+def _share(flags: Sequence[bool]) -> float:
+    return sum(flags) / max(len(flags), 1)

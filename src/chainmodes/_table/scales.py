@@ -1,0 +1,128 @@
+"""Words that have an order: ratings, numbered answers, and ranges such as "25-34"."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from . import vocabulary as known
+from .cells import is_no_opinion
+from .levels import Level, folded
+from .notation import Notation, figure_of
+
+_MOST_STEPS = 30
+_DEGREE = re.compile(rf"(?<!\w)({'|'.join(sorted(known.DEGREES, key=len, reverse=True))})(?![^\W가-힣])")
+_NUMBERED = re.compile(r"\(?(-?\d\d?)(?:$|\)|\.(?!\d)| ?[-=:] ?(?=[^\W\d])| \(|점)|\D+ \((\d\d?)\)$")
+_AMOUNT = re.compile(rf"(\d+(?:[.,' ]\d{{3}})*(?:[.,]\d+)?) ?(?:({'|'.join(known.MULTIPLES)})(?![a-z만]))?")
+
+Ranks = Sequence[float | tuple[float, float]] | None
+
+
+class Scale(NamedTuple):
+    order: list[Level]
+    off_scale: list[Level]
+    """Answers such as "Don't know"."""
+    is_rating: bool
+
+
+def find_scale(levels: Sequence[Level]) -> Scale | None:
+    """The order of the levels, if one kind of scale gives each of them a step of its own."""
+    if not 3 <= len(levels) <= _MOST_STEPS or (
+        all(len(str(level)) == 1 for level in levels) and str(levels[0]).isascii()
+    ):
+        return None
+    steps = [level for level in levels if not is_no_opinion(str(level))]
+    texts = [folded(str(level)) for level in steps]
+    if len(steps) < 3:
+        return None
+    rank_by: Callable[[list[str]], Ranks]
+    for rank_by in (_by_ladder, _by_degree, _by_number, _by_range):
+        if (ranks := rank_by(texts)) and len(set(ranks)) == len(steps):
+            order = [steps[i] for i in sorted(range(len(steps)), key=ranks.__getitem__)]
+            return Scale(order, [level for level in levels if level not in steps], rank_by is not _by_range)
+    return None
+
+
+def _by_ladder(texts: list[str]) -> Ranks:
+    for ladder in known.LADDERS:
+        if texts[0] in ladder and all(text in ladder for text in texts):
+            return [ladder[text] for text in texts]
+    return None
+
+
+def _by_degree(texts: list[str]) -> Ranks:
+    """Degrees of one adjective or of two opposites, perhaps with a neutral step between them."""
+    if not any(map(_DEGREE.search, texts)) and not any(map(known.NEUTRAL.search, texts)):
+        return None
+    ranks: list[float] = []
+    adjectives: dict[bool, set[str]] = {False: set(), True: set()}
+    for text in texts:
+        if known.NEUTRAL.search(text):
+            ranks.append(0)
+            continue
+        degree = _DEGREE.search(text)
+        adjective = " ".join(_DEGREE.sub("", text, 1).split())
+        is_negative = bool(known.NEGATIVE.search(adjective))
+        adjectives[is_negative].add(adjective)
+        ranks.append(
+            (known.DEGREES[degree[1]] if degree else known.PLAIN_DEGREE) * (-1 if is_negative else 1)
+        )
+    positives, negatives = adjectives[False] - {""}, adjectives[True]
+    if not positives and len(negatives) == 1:  # "not at all difficult" up to "very difficult"
+        return [-rank for rank in ranks] if max(ranks) > 0 else ranks
+    are_known = bool(positives) and all(map(known.POSITIVE.search, positives))
+    is_one_word = len(positives) == 1 and all(n.endswith(min(positives)) for n in negatives)
+    # Korean endings vary within a scale; other languages have one word for each side.
+    has_two_sides = max(len(positives), len(negatives)) == 1 or not "".join(texts).isascii()
+    return ranks if is_one_word or (are_known and has_two_sides) else None
+
+
+def _by_number(texts: list[str]) -> Ranks:
+    """Such as "1 - Not at all", "2", "3", "4 - Very much". A numbered list of things has no bare numbers."""
+    matches = [match for text in texts if (match := _NUMBERED.match(text))]
+    if len(matches) < len(texts):
+        return None
+    ranks = [int(match[1] or match[2]) for match in matches]
+    words = [re.sub(r"^[\W\d]+| \(\d+\)$", "", text).strip("() ") for text in texts]
+    is_scale = words.count("") >= 2 or _by_ladder(words) or _by_degree(words)
+    return ranks if is_scale and max(ranks) - min(ranks) < 2 * len(ranks) else None
+
+
+def _by_range(texts: list[str]) -> Ranks:
+    """Ranges that do not overlap, among which may be single amounts."""
+    bounds: list[tuple[float, float]] = []
+    wordings, n_ranges = set(), 0
+    for text in texts:
+        found = _AMOUNT.findall(text)
+        if text in known.NOTHING:
+            bounds.append((-1e300, -1e300))
+            continue
+        if not 1 <= len(found) <= 2:
+            return None
+        amounts = [_amount(digits) * known.MULTIPLES.get(multiple, 1) for digits, multiple in found]
+        low, high = amounts[0], amounts[-1]
+        if text[0] == "-":
+            low, high = -low, high if len(found) == 2 else -high
+        if len(found) == 2 and not found[0][1] and low * known.MULTIPLES.get(found[1][1], 1) < high:
+            low *= known.MULTIPLES.get(found[1][1], 1)  # as in 25-50k
+        if known.BETWEEN.search(text):
+            n_ranges += 1
+        elif len(found) == 2:
+            return None
+        elif known.BELOW.search(text):
+            low, n_ranges = -1e299, n_ranges + 1
+        elif known.ABOVE.search(text):
+            high, n_ranges = 1e300, n_ranges + 1
+        else:
+            figure = figure_of(text)
+            wordings.add(figure.unit.removesuffix("s") if figure else text)
+        bounds.append((low, high))
+    are_apart = all(a[1] <= b[0] for a, b in pairwise(sorted(bounds))) and all(a <= b for a, b in bounds)
+    are_amounts = len(wordings - {""}) <= 1 and (n_ranges or wordings <= known.UNITS.keys())
+    return bounds if are_apart and are_amounts else None
+
+
+def _amount(digits: str) -> float:
+    """In the name of a range, a mark before three digits separates thousands."""
+    is_grouped_by_points = re.fullmatch(r"[1-9]\d*(\.\d{3})+", digits)
+    return Notation("," if is_grouped_by_points else ".", is_padded=True).read(digits) or 0
