@@ -75,7 +75,7 @@ def test_partial_fits_hold_the_evidence_of_one_fit(survey, kind):
     assert same_clusters(model.predict(survey), whole.labels_)
     np.testing.assert_allclose(sorted(model.cluster_sizes_), sorted(whole.cluster_sizes_))
     assert model.model_.effective_size == pytest.approx(whole.model_.effective_size)
-    assert model.describe().size == whole.describe().size
+    assert model.describe().size == pytest.approx(whole.describe().size, rel=0.02)
 
 
 def test_the_command_counts_rows_and_weighs_shares(survey, run):

@@ -87,11 +87,9 @@ class Fitter:
         assert earlier.table
         table = _weighed_together(earlier.table, table, self.weights)
         fit = self._finished(table, self.method.fit(table, self.rng), earlier, earlier_labels(earlier, table))
-        # Earlier rows are merged, so under survey weights only their total is known.
-        row_counts = fit.model.row_counts
-        if table.is_survey:
-            row_counts = np.diff(np.rint(row_counts.cumsum() * table.n_rows / row_counts.sum()), prepend=0)
-        fit = replace(fit, model=replace(fit.model, row_counts=row_counts))
+        if fit.model.counted:
+            counted = _unmerged(fit.model.counted, table)
+            fit = replace(fit, model=replace(fit.model, counted=counted, row_counts=counted.n_counted))
         lost = [change.name for change in fit.changes or () if change.status == "vanished" and change.name]
         return replace(
             fit, remarks=(f"The named cluster {listed(lost)} is no longer found.",) if lost else ()
@@ -146,6 +144,16 @@ def _differences(earlier: Model, model: Model) -> Iterator[str]:
         yield f"The earlier model also used {listed(lost)}, which this fit goes without."
     if earlier.weights.column and not model.weights:
         yield f"The earlier model was weighted by {earlier.weights.column!r}, which this table lacks."
+
+
+def _unmerged(counted: Aggregates, table: Table) -> Aggregates:
+    """Aggregates of a survey whose earlier rows were merged, brought to its known rows and effective size."""
+    assert counted.rows is not None
+    shares, scale = counted.sizes / counted.sizes.sum(), table.n_rows / counted.n_counted.sum()
+    effective_size = 1 / (shares**2 / counted.evidence.clip(1e-300)).sum()
+    # What only a few rows are known to have must not come to look common enough to be shared.
+    rows = np.where(counted.rows < 5, counted.rows, np.rint(counted.rows * scale))
+    return replace(counted, rows=rows, evidence=counted.evidence * table.weight / effective_size)
 
 
 def _weighed_together(earlier: Table, table: Table, weights: Weights) -> Table:
