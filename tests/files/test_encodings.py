@@ -50,11 +50,17 @@ def test_korean_names_above_figures(save, read):
 
 
 @pytest.mark.parametrize("row", [0, 500, 39_999])
-def test_stray_byte_in_utf8_is_refused_with_its_line(save, read, row):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_stray_byte_in_utf8_is_refused_with_its_line(save, read, row, encoding):
     answers = ["Zürich", "Bern"] * 20_000
     answers[row] = "caf@"
     with pytest.raises(InputError, match=f"line {row + 2:,} is not utf-8 text"):
-        read(save(survey(answers).encode().replace(b"@", b"\xe9")))
+        read(save(survey(answers).encode(encoding).replace(b"@", b"\xe9")))
+
+
+def test_files_of_two_encodings_joined_are_refused(save, read):
+    with pytest.raises(InputError, match="line 2 is not utf-8 text"):
+        read(save(survey(["Zürich"] * 60).encode("cp1252") + survey(["Zürich"] * 30).encode()))
 
 
 def test_earlier_encoding_settles_what_a_few_letters_cannot(save, read):

@@ -166,12 +166,15 @@ def test_spss_codebook(tmp_path, read):
         tmp_path / "t.sav",
         column_labels={"q1": "How much?", "shop": "shop"},
         variable_value_labels={
-            "q1": {1: "low", 2: "-", 3: "-", 4: "-", 5: "high", 8: "unsure", 9: "refused"}
+            "q1": {1: "very  low", 2: "-", 3: "-", 4: "-", 5: "high", 8: "unsure", 9: "refused"}
         },
         variable_measure={"q1": "ordinal", "shop": "nominal", "kg": "nominal"},
         missing_ranges={"q1": [{"lo": 8, "hi": 9}]},
     )
-    batch, levels = read(tmp_path / "t.sav", encoding="latin-1"), ["low", "- (2)", "- (3)", "- (4)", "high"]
+    batch, levels = (
+        read(tmp_path / "t.sav", encoding="latin-1"),
+        ["very  low", "- (2)", "- (3)", "- (4)", "high"],
+    )
     assert batch.codebook == {
         "q1": Variable("How much?", measure="ordinal", labels=dict(enumerate(levels, 1)), missing=(8, 9)),
         "shop": Variable(measure="nominal"),
@@ -222,7 +225,7 @@ def test_missing_extra_says_what_to_install(save, monkeypatch):
 def test_reading_imports_nothing_heavy(save, save_book):
     script = (
         "import sys; from chainmodes._files import read_table; list(map(read_table, sys.argv[1:]));"
-        "print(*{'pandas', 'sklearn'} & set(sys.modules))"
+        "print(*{'pandas', 'pyarrow.compute', 'sklearn'} & set(sys.modules))"
     )
     paths = [save("a,b\nx,1\n"), save(ARFF, "pets.arff"), save_book(Data=[NAMES, *ROWS])]
     assert subprocess.check_output([sys.executable, "-c", script, *paths], text=True).split() == []

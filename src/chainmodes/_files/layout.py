@@ -25,7 +25,7 @@ _MOST_HEADER_ROWS = 3
 _FEW_ROWS = 10
 FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
 _FILLER = re.compile(r"|\?|n/?a|n\.a\.|<na>|nan|null|\\n|\.\.?|--?|[–—]", re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | dict.fromkeys(map(ord, "\xa0\u202f"), " ")
 _RESPONSE = {"Response", "Open-Ended Response"}  # what SurveyMonkey writes under a question
 _IMPORT_ID = re.compile(r"""\{["']ImportId["']:""")
 
@@ -119,8 +119,8 @@ def is_filler(text: str) -> bool:
 
 
 def tidy(text: str) -> str:
-    """Remove what nobody can see: odd spaces, and accents stored apart from their letters."""
-    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+    """Remove what nobody can see: stray spaces, and accents stored apart from their letters."""
+    return unicodedata.normalize("NFC", text.translate(_INVISIBLE).strip())
 
 
 def span(rows: Sequence[Row], unit: str) -> str:
@@ -266,7 +266,7 @@ def _header_texts(headers: Sequence[Row], body: Sequence[Row], width: int) -> li
 
 
 def _texts(header: Row, width: int = 0) -> list[str]:
-    return [tidy(cell) for cell in header.cells] + [""] * (width - len(header.cells))
+    return [" ".join(tidy(cell).split()) for cell in header.cells] + [""] * (width - len(header.cells))
 
 
 def _combine(upper: list[str], lower: list[str]) -> list[str]:

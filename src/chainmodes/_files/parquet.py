@@ -90,7 +90,7 @@ def _period_starts(counts: pl.Series, frequency: str) -> pl.Series:
     """pandas counts periods from 1970. Q-MAR is a quarter of a year that ends in March."""
     unit, _, end = re.sub(r"^\d+", "", frequency).partition("-")
     if unit in _MONTHS_IN:
-        months = counts * _MONTHS_IN[unit] + _MONTHS.index(end or "DEC") - 11
+        months = pl.lit(counts) * _MONTHS_IN[unit] + _MONTHS.index(end or "DEC") - 11
         return pl.select(pl.date(1970 + months // 12, months % 12 + 1, 1)).to_series()
     if unit == "W":
         return (7 * counts - 10 + _WEEKDAYS.index(end or "SUN")).cast(pl.Date)

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -53,7 +54,7 @@ class Parser:
         blocks, tables = self._blocks(texts), [None]
         while tables:
             dtypes = [own_categories() for _ in self._names]
-            frames = []
+            frames: list[pl.DataFrame] = []
             with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
                 while sum(frame.height for frame in frames) * len(dtypes) < batch_cells and (
                     tables := list(pool.map(self._parse, islice(blocks, BLOCKS_AT_ONCE)))
@@ -137,10 +138,16 @@ class Parser:
 
 def _as_series(column: pa.ChunkedArray, dtype: pl.Categorical) -> pl.Series:
     if not pa.types.is_dictionary(column.type):
-        return pl.Series(column)
+        return _shared(column)
     # Left to itself, polars would put every column's texts in its one shared dictionary.
     coded = column.combine_chunks()
-    return pl.Series(coded.dictionary).cast(dtype).gather(pl.Series(coded.indices))
+    return _shared(coded.dictionary).cast(dtype).gather(_shared(coded.indices))
+
+
+def _shared(array: pa.Array | pa.ChunkedArray) -> pl.Series:
+    """Given the array itself, polars would import Arrow's kernels, which takes longer than a small file."""
+    stream = pa.chunked_array([array]) if isinstance(array, pa.Array) else array
+    return pl.Series(SimpleNamespace(__arrow_c_stream__=stream.__arrow_c_stream__))
 
 
 def _open_quote(text: str, line: int) -> InputError:

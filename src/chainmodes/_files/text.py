@@ -59,10 +59,10 @@ def find_encoding(path: Path, preferred: str | None) -> str | None:
         sample = b"".join(islice(telling, _SAMPLE_BLOCKS))
     if not sample:
         return None
+    if sample.startswith(codecs.BOM_UTF8) or (b"\0" not in sample and _decodes(sample, "utf-8")):
+        return "utf-8"
     if sample.startswith(_BOMS) or b"\0" in sample:
         return _detect(sample)
-    if _decodes(sample, "utf-8"):
-        return "utf-8"
     cells = Counter(cell for cell in _BETWEEN_CELLS.split(sample) if not cell.isascii())
     if _is_damaged_utf8(cells):
         return "utf-8"
@@ -77,7 +77,9 @@ def _is_damaged_utf8(cells: Counter[bytes]) -> bool:
     """Other encodings pass for UTF-8 only by chance: in a short word now and then, in Latin words hardly."""
     valid = {cell: count for cell, count in cells.items() if _decodes(cell, "utf-8")}
     evidence = sum(
-        count if re.search(rb"[a-z]", cell) else count / 3 for cell, count in valid.items() if len(cell) > 2
+        4 * count if re.search(rb"[a-z]", cell) else count / 3
+        for cell, count in valid.items()
+        if len(cell) > 2
     )
     return evidence >= cells.total() - sum(valid.values())
 
