@@ -52,7 +52,8 @@ def read_delimited(path: Path, options: ReadOptions, batch_cells: float) -> Iter
         notes = list(form.notes)
 
         def body(start: str) -> Iterator[str]:
-            size = int(min(_BLOCK_CHARACTERS, batch_cells / BLOCKS_AT_ONCE))
+            # Each column of each block has a cost of its own, so a wide table takes longer blocks.
+            size = int(min(max(_BLOCK_CHARACTERS, 1000 * len(layout.names)), batch_cells / BLOCKS_AT_ONCE))
             while True:
                 text = "".join([start, stream.read(size), stream.readline()])
                 # Reading ahead tells which block is the last, and keeps a footer in one piece.
