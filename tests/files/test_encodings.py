@@ -11,6 +11,7 @@ ANSWERS = [
     ("cp1252", "männlich|weiblich"),
     ("cp1252", "Très bien|Bien|Médiocre"),
     ("cp1252", "España|Francia"),
+    ("cp1252", "Perú|Chile"),
     ("cp1252", "£10|£20"),
     ("cp1252", "20°C|30°C"),
     ("cp1252", "18–24|Don’t know"),

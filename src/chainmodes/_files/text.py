@@ -95,12 +95,16 @@ def _decodes(data: bytes, encoding: str) -> bool:
 def _detect(sample: bytes) -> str:
     import chardet
 
-    guess = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    if guess["encoding"] is None:
-        raise InputError(
-            "it is not text, Parquet, a workbook, or an SPSS or Stata file. "
-            "If it is text, name its encoding with --encoding."
-        )
-    # Lone signs, as in £10 and 20°C, belong to no language, so the commonest encoding is the best bet.
-    is_blind = guess["confidence"] < 0.02 and not re.search(rb"[\x80-\xff]{2}", sample)
-    return "Windows-1252" if is_blind and _decodes(sample, "cp1252") else guess["encoding"]
+    era = chardet.EncodingEra.MODERN_WEB
+    guesses = chardet.detect_all(sample, ignore_threshold=True, encoding_era=era, prefer_superset=True)
+    if not re.search(rb"[\x80-\xff]{2}|\0", sample):
+        # Lone accents and signs, as in Perú and £10, tell little, so the commonest encoding has a start.
+        for guess in guesses:
+            if guess["encoding"] == "Windows-1252":
+                guess["confidence"] = 2 * guess["confidence"] + 0.007
+    if encoding := max(guesses, key=lambda guess: guess["confidence"])["encoding"]:
+        return encoding
+    raise InputError(
+        "it is not text, Parquet, a workbook, or an SPSS or Stata file. "
+        "If it is text, name its encoding with --encoding."
+    )
