@@ -51,6 +51,13 @@ def test_short_part_of_a_table_with_no_header(save, tmp_path):
     assert read_table(tmp_path).row(6) == ("c", "z")
 
 
+def test_short_part_follows_the_header_rows_and_the_encoding_of_the_first(save, tmp_path):
+    header, towns = "town,size,age\n,km,years\n", ["Kraków", "Łódź", "Gdańsk"] * 4
+    save(header + "".join(f"{town},{i},{i}\n" for i, town in enumerate(towns)), "1.csv", "cp1250")
+    save(header + "Plzeň,1,2\n", "2.csv", "cp1250")
+    assert read_table(tmp_path)["town"].to_list() == [*towns, "Plzeň"]
+
+
 def test_partition_folders_become_columns(save, tmp_path):
     save("pet,n\ncat,1\n", "town=New%20York/0.csv")
     save("pet,n\ndog,2\n", "town=Oslo/0.csv")

@@ -1,7 +1,7 @@
 """Files in and out: tables as people save them, and writes that leave nothing half done.
 
-One module per format (`delimited`, `workbook`, `parquet`, `statistical`) turns a file into batches of cells,
-and `reading` joins the parts. What a cell means is decided in `_table`, to which `cleaning` hands them.
+One module per format (`delimited`, `workbook`, `parquet`, `statistical`, `arff`) turns a file into batches of
+cells, and `reading` joins the parts. `cleaning` hands the cells to `_table`, which decides what they mean.
 """
 
 from .atomic import atomic_path

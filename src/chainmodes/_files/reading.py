@@ -32,8 +32,8 @@ def read_table(
 ) -> pl.DataFrame:
     """Read a table as people save it, and clean it for clustering.
 
-    Reads CSV and TSV (gzip too), Parquet, workbooks, ARFF, SPSS and Stata. Whatever is not given
-    is worked out from the file.
+    Reads CSV and TSV, Parquet, workbooks, ARFF, SPSS and Stata, gzipped or not. Whatever is not
+    given is worked out from the file.
 
     Parameters
     ----------
@@ -141,9 +141,14 @@ def _raw_batches(parts: Sequence[Path], options: ReadOptions, batch_cells: float
 
 
 def _like(batch: RawBatch, options: ReadOptions) -> ReadOptions:
-    """Once a part proves to have no header, none has: a later one may be too short to judge."""
+    """A later part may be too short to judge, so it follows what an earlier one showed."""
     is_headerless = len(batch.unnamed) == batch.cells.width and options.header is None
-    return replace(options, header=0) if is_headerless else options
+    return replace(
+        options,
+        header=0 if is_headerless else options.header,
+        subheaders=options.subheaders or batch.subheaders,
+        preferred_encoding=options.preferred_encoding or batch.encoding,
+    )
 
 
 def _with_constants(cells: pl.DataFrame, values: Mapping[str, str | None]) -> pl.DataFrame:
