@@ -72,7 +72,7 @@ def test_every_figure_agrees_with_pandas(Estimator, frame):
     for cluster in model.describe():
         members = table[model.labels_ == cluster.number]
         assert cluster.size == len(members)
-        assert cluster.confidence == pytest.approx(model.confidence(members).mean(), abs=1e-6)
+        assert cluster.confidence == pytest.approx(model.confidence(table)[members.index].mean(), abs=1e-6)
         assert cluster.levels
         for trait in cluster.levels + cluster.chains:
             assert trait.share == pytest.approx(meets(members, trait).mean())

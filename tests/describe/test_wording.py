@@ -13,6 +13,7 @@ from chainmodes._describe.titles import titles_of
 from chainmodes._methods.centres import Remark
 from chainmodes._table import Column, Kind
 
+pytestmark = pytest.mark.filterwarnings("ignore:In .* reads a column as it stands")
 AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
 DISHES = "Which of these side dishes are served at your dinner? Please select all that apply."
 
@@ -67,7 +68,9 @@ def test_the_part_that_differs_survives(template):
 def test_an_item_of_two_questions_keeps_its_question():
     questions = ["Which of these pies do you bake?", "Which of these cakes do you buy?"]
     names = [f"{question} - {item}" for question in questions for item in ("None", "Apple")]
-    assert texts(names, 14) == ["pies: None", "pies: Apple", "cakes: None", "cakes: Apple"]
+    assert texts(names, 24) == [
+        f"{topic}: {item}" for topic in ("pies you bake", "cakes you buy") for item in ("None", "Apple")
+    ]
 
 
 def test_shares_are_of_those_who_answered():
@@ -81,7 +84,7 @@ def test_shares_are_of_those_who_answered():
 @pytest.mark.parametrize(
     ("scale", "high", "low"),
     [
-        (AGREEMENT, "Agree or more", "Neutral or less"),
+        (AGREEMENT, "Agree or more", "Strongly disagree to Neutral"),
         ([6, 7, 8, 9, 10], "9 or 10", "6 to 8"),
         (["Under 25", "25-34", "35-44", "45-54", "55-64"], "45-64", "44 or less"),
     ],
@@ -90,6 +93,23 @@ def test_an_ordinal_column_has_spans_of_levels(scale, high, low):
     first, second = described({"q": scale}, q=scale[3:] * 60 + (scale[:3] * 27)[:80])
     assert [trait_of(cluster, "q").text() for cluster in (first, second)] == [f"q = {high}", f"q = {low}"]
     assert trait_of(first, "q").share == trait_of(second, "q").share == 1
+
+
+def test_boxes_and_choices_read_as_what_was_ticked():
+    second = np.arange(200) >= 120
+    question = "Which of these films have you seen? Select all that apply."
+    films = {"Alien": ~second, "Brazil": second, "Casablanca": np.arange(200) % 3 == 0}
+    boxes = {f"{question} - {film}": np.where(seen, film, None) for film, seen in films.items()}
+    first, _ = described(**boxes)
+    assert {trait.text() for trait in first.levels} >= {"films seen: Alien", "films seen: not Brazil"}
+    assert first.name.startswith("Alien")
+
+
+def test_numbers_keep_their_unit():
+    spend = [f"${10 + i % 50 + 1000 * (i >= 120):,}.50" for i in range(200)]
+    description = described(spend=spend, load=[f"{60 + i % 20 + 30 * (i >= 120)} kg" for i in range(200)])
+    assert trait_of(description[1], "load").text() == "load > 79 kg"
+    assert f"spend = ${description[1].medians['spend']:.0f}" in str(description)
 
 
 def test_dates_print_as_dates():
@@ -151,9 +171,15 @@ def test_twins_are_told_apart_at_the_start_of_their_names():
 def test_a_name_does_not_claim_what_only_a_minority_has():
     codes, _, _ = planted(900, 6, 2, n_levels=12, noise=0.75)
     model = ChainMixture(2, random_state=0).fit(np.char.add("v", codes.astype(str)))
-    for cluster in model.describe():
-        assert cluster.levels[0].share < 0.5
-        assert cluster.name == f"leans {cluster.levels[0].text()}"
+    larger, smaller = model.describe()
+    assert smaller.levels[0].share < 0.5
+    assert (larger.name, smaller.name) == tuple(f"leans {c.levels[0].text()}" for c in (larger, smaller))
+
+
+def test_a_majority_with_nothing_of_its_own_is_the_mainstream():
+    rows = np.random.default_rng(0).choice(["p", "q", "r", "s", "t"], (600, 4))
+    rows[:30] = "z"
+    assert ChainMixture(2, random_state=0).fit(rows).cluster_names_[0] == "mainstream"
 
 
 def test_what_was_set_aside_is_said(monkeypatch, tmp_path):

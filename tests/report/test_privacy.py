@@ -60,6 +60,19 @@ def test_a_span_does_not_quote_a_rare_level(tmp_path):
     assert "Bishop" not in words_of(model.report(path=tmp_path / "r.html"))
 
 
+@pytest.mark.filterwarnings("ignore:In .hobbies")
+def test_a_choice_that_few_made_stays_out(tmp_path):
+    rng = np.random.default_rng(0)
+    groups = [["Chess", "Reading", "Coding"], ["Running", "Rowing", "Hiking"]]
+    hobbies = [
+        ", ".join(rng.permutation(groups[i % 2])[:2]) + ", Secret" * (i in (0, 2, 4, 6)) for i in range(60)
+    ]
+    model = KModes(2, random_state=0).fit(pd.DataFrame({"hobbies": hobbies, "x": ["p", "q"] * 30}))
+    page = words_of(model.report(path=tmp_path / "r.html"))
+    assert "hobbies: Chess" in page
+    assert "Secret" not in page
+
+
 def test_real_rows_and_skipped_lines_stay_out(frame, tmp_path):
     table = frame.assign(a=frame.a.mask(frame.index == 122, "SECRET A"))
     source, page = tmp_path / "export.csv", tmp_path / "r.html"

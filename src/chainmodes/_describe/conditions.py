@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from itertools import combinations
 from typing import Any, NamedTuple
+from unicodedata import category
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._model.grouping import DAY, has_whole_days
-from .._table import Column, Kind, Name
+from .._table import Column, Name
+from .._table.columns import Form
 from .._wording import number, one_line, shortened
 from .titles import Title
 
@@ -49,25 +51,29 @@ class Condition:
     side: int | None = field(default=None, compare=False, repr=False)
     """-1 at the low end of an ordered column, 1 at its high end and 0 between."""
 
-    def text(self, most: int = 40) -> str:
-        """With the column and the value each cut to about `most` letters."""
+    def text(self, most: int = 40, beside: "Condition | None" = None) -> str:
+        """With the column and the value each cut to about `most` letters.
+
+        The question is left out if it is that of the condition `beside` which this one stands.
+        """
+        title = self.title
+        if beside and title.item and title.question == beside.title.question:
+            title = replace(title, question=title.item, item=None)
         if self.title.item and self.answer in (TICKED, UNTICKED):
-            return self.title.text(most + 12, "not " * (self.answer == UNTICKED))
-        title, answer = self.title.text(most), shortened(self.answer, max(most * 2 // 3, 24))
-        if title.rstrip('"”').endswith(("?", ":")):
-            return f"{title} {answer}"
-        if self.title.is_asked:
-            return f"{title}: {answer}"
+            return title.text(most + 12, "not " * (self.answer == UNTICKED))
+        column = title.text(most)
+        # The end of a span says as much as its start.
+        answer = shortened(self.answer, max(most * 2 // 3, 24)) if self.side is None else self.answer
+        if column.rstrip('"”').endswith(("?", ":")):
+            return f"{column} {answer}"
+        if title.is_asked or self.answer in (TICKED, UNTICKED):
+            return f"{column}: {answer}"
         if not isinstance(self.value, Range):
-            return f"{title} = {answer}"
-        low, high = (side is not None and figure(side, 15) for side in self.value)
-        return (
-            f"{low} < {title} ≤ {high}"
-            if low and high
-            else f"{title} > {low}"
-            if low
-            else f"{title} ≤ {high}"
-        )
+            return f"{column} = {answer}"
+        low, high = (side is not None and figure(side, 15, title.unit) for side in self.value)
+        if low and high:
+            return f"{low} < {column} ≤ {high}"
+        return f"{column} > {low}" if low else f"{column} ≤ {high}"
 
     def within_question(self, most: int) -> str:
         """For a line beneath the question's own text."""
@@ -96,7 +102,7 @@ class Choices(NamedTuple):
 
 
 def level_conditions(column: Column, title: Title, codes: NDArray) -> Iterator[tuple[Condition, int, int]]:
-    is_box = bool(column.question) and (column.kind is Kind.ASYMMETRIC or column.levels == (False, True))
+    is_box = column.form in (Form.BOX, Form.CHOICE)
     for group, level in enumerate(column.decode_codes(codes), 1):
         answer = (UNTICKED, TICKED)[group - 1] if is_box and group <= 2 else figure(level)
         yield Condition(column.name, level, title, answer), group, group
@@ -110,7 +116,9 @@ def range_conditions(
     for first, last, side in _runs(cuts, len(bounds) + 1):
         low, high = marks[first - 1], marks[last]
         words = (
-            f"{word} {figure(mark, 15)}" for word, mark in ((over, low), (up_to, high)) if mark is not None
+            f"{word} {figure(mark, 15, title.unit)}"
+            for word, mark in ((over, low), (up_to, high))
+            if mark is not None
         )
         yield Condition(column.name, Range(low, high), title, ", ".join(words), side), first, last
 
@@ -122,7 +130,7 @@ def span_conditions(
         first, last = (start + np.flatnonzero(is_seen[start - 1 : end])[[0, -1]]).tolist()
         levels = column.levels[first - 1 : last]
         value = levels[0] if first == last else Span(levels)
-        yield Condition(column.name, value, title, _span_text(levels, side), side), first, last
+        yield Condition(column.name, value, title, _span_text(column, levels, side), side), first, last
 
 
 def cut_points(tables: Sequence[NDArray[np.float64]]) -> list[list[int]]:
@@ -160,11 +168,13 @@ def amount(column: Column, value: float) -> Amount:
     return datetime(1970, 1, 1) + timedelta(seconds=round(value / 1000))
 
 
-def figure(value: Any, digits: int = 4) -> str:
+def figure(value: Any, digits: int = 4, unit: str = "") -> str:
     """Any cell as text."""
-    return (
-        "blank" if value is None else number(value, digits) if isinstance(value, float) else one_line(value)
-    )
+    if not isinstance(value, float):
+        return "blank" if value is None else one_line(value)
+    if unit and category(unit[-1]) == "Sc":  # a currency
+        return "-" * int(value < 0) + unit + number(abs(value), digits)
+    return number(value, digits) + " " * unit[:1].isalpha() + unit
 
 
 def _mixing(counts: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -179,16 +189,18 @@ def _runs(cuts: Sequence[int], n_groups: int) -> Iterator[tuple[int, int, int]]:
     return ((a + 1, b, (b == n_groups) - (a == 0)) for a, b in runs if b - a < n_groups)
 
 
-def _span_text(levels: Sequence[Any], side: int) -> str:
+def _span_text(column: Column, levels: Sequence[Any], side: int) -> str:
     """As "Agree or more", "8 to 10", or "25-44" for the levels "25-34" and "35-44"."""
-    low, high = figure(levels[0]), figure(levels[-1])
+    low, high = (shortened(figure(level), 40) for level in (levels[0], levels[-1]))
+    start, end = _BAND.fullmatch(low), _BAND.fullmatch(high)
     if len(levels) == 1:
         return low
-    if not isinstance(levels[0], str):
-        return f"{low} {'or' if len(levels) == 2 else 'to'} {high}"
-    start, end = _BAND.fullmatch(low), _BAND.fullmatch(high)
     if start and end:
         return start[1] + start[2] + end[3]
-    if side > 0:
-        return f"{start[1] if start else low} or more"
-    return f"{end[3] if end else high} or less" if side else f"{low} to {high}"
+    # On a scale with two poles, "Disagree or more" and "Disagree or less" could each mean the other.
+    is_clear = not column.is_rating or (side > 0 and 2 * len(levels) <= len(column.levels))
+    if side and is_clear and isinstance(levels[0], str):
+        return f"{start[1] if start else low} or more" if side > 0 else f"{end[3] if end else high} or less"
+    if side and len(low + high) > 48:
+        return f"from {low} up" if side > 0 else f"up to {high}"
+    return f"{low} {'or' if len(levels) == 2 else 'to'} {high}"

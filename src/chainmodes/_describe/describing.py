@@ -13,7 +13,7 @@ from .._model import Model
 from .._model.aggregates import Aggregates, entropy
 from .._model.labelling import labels_of
 from .._model.reading import as_fitted
-from .._table import Column, Name, Rows, Table
+from .._table import Name, Rows, Schema, Table
 from .._wording import counted
 from .clusters import Cluster, Clusters, SetAside, Spread, highlights
 from .conditions import Condition, amount
@@ -63,7 +63,7 @@ class Describer:
         if self.model.names:
             return self.model.names
         traits = list(map(highlights, *self._fitted_traits(_N_NAMING, FEWEST_SHARED)))
-        return tuple(made_names(self._traits, traits))
+        return tuple(made_names(self._traits, traits, self._aggregates.sizes))
 
     def clusters(
         self,
@@ -100,18 +100,21 @@ class Describer:
         )
         in_all = 1 / (shares**2 / effective.clip(1e-300)).sum() if aggregates.is_weighted else n_rows.sum()
         conditions = self._by_question({t.conditions[0] for c in clusters for t in c.levels + c.profiled})
+        importance = self._importance(self._fitted, fewest_rows)
+        remarks = [(r.kind, [used[j].name for j in r.columns]) for r in self.model.centres.remarks()]
         return Clusters(
             clusters,
             aggregates.is_weighted,
             float(in_all),
-            self._importance(self._fitted),
-            self._importance(self._profiled),
+            importance,
+            self._importance(self._profiled, fewest_rows),
             overall,
             titles,
             {c: _or_none(self._traits.shares(c, max(fewest_rows, 1))) for c in conditions},
             tuple(
-                SetAside.of(remark.kind, {used[j].name: titles[used[j].name] for j in remark.columns})
-                for remark in self.model.centres.remarks()
+                SetAside.of(kind, {name: titles[name] for name in names})
+                for kind, names in remarks
+                if all(name in importance for name in names)
             ),
             tuple(_notes(aggregates, in_all)),
         )
@@ -148,8 +151,9 @@ class Describer:
                 best[j] = max(best[j], told[pair] - told[partner,])
         return (best / (entropy(aggregates.sizes) or 1)).clip(0, 1).round(9)
 
-    def _importance(self, columns: list[int]) -> dict[Name, float]:
-        ranked = sorted(columns, key=lambda j: -self._told[j])
+    def _importance(self, columns: list[int], fewest_rows: int = 0) -> dict[Name, float]:
+        shown = (j for j in columns if self._traits.n_titled(j) >= fewest_rows)
+        ranked = sorted(shown, key=lambda j: -self._told[j])
         return {self._traits.columns[j].name: float(self._told[j]) for j in ranked}
 
     def _by_question(self, conditions: set[Condition]) -> list[Condition]:
@@ -169,7 +173,7 @@ class Describer:
             likeness += _usualness(self._aggregates.tables[j,], is_numeric)[labels, groups[j]]
         order = np.lexsort((-likeness.round(9), labels))
         best = order[np.arange(len(order)) - np.searchsorted(labels[order], labels[order]) < _N_TYPICAL]
-        cells = _cells(model.schema.used, rows.take(best))
+        cells = _cells(model.schema, rows.take(best))
         typical: dict[int, tuple[dict[Name, Any], ...]] = {}
         names = [
             name for name in dict.fromkeys([*(c.name for c in model.schema.columns), *cells]) if name in cells
@@ -190,13 +194,9 @@ def _usualness(counts: NDArray[np.float64], is_numeric: bool) -> NDArray[np.floa
     return (1 - np.abs(2 * shares.cumsum(axis=1) - shares - 1)) if is_numeric else shares
 
 
-def _cells(used: tuple[Column, ...], rows: Rows) -> dict[Name, list[Any]]:
-    return {
-        column.name: column.decode_codes(line)
-        if column.kind.is_categorical
-        else [amount(column, x) if x == x else None for x in column.decode_numbers(line).tolist()]
-        for column, line in zip(used, [*rows.codes, *rows.numbers], strict=True)
-    }
+def _cells(schema: Schema, rows: Rows) -> dict[Name, list[Any]]:
+    cells = schema.decode_used(rows)
+    return cells | {c.name: [amount(c, x) if x == x else None for x in cells[c.name]] for c in schema.numeric}
 
 
 def _notes(aggregates: Aggregates, effective_size: float) -> Iterator[str]:

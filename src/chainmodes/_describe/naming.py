@@ -16,6 +16,7 @@ from .conditions import TICKED, UNTICKED, Condition, Span
 from .traits import Trait, Traits
 
 _MOST = 0.5  # a name must be true of most members
+_LEAST_STRENGTH = 0.04  # about that of 64% against 50%
 _ALIKE = 0.75  # a cluster that has this much of another's share of a trait is not told apart by it
 _SHORT, _LONG = 44, 64  # the width of a name, and of one that needs more to be told apart
 _YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
@@ -23,7 +24,8 @@ _YES, _NO = {"yes", "y", "true"}, {"no", "n", "false"}
 _ANSWERS = re.compile(
     r"(very |somewhat |strongly )?(true|false|none|other|unknown|absent|present|normal|good|bad|poor|fair|"
     r"low|medium|high|small|large|short|long|never|rarely|sometimes|often|always|daily|weekly|monthly|"
-    r"neutral|(dis)?agree|blank|(yes|not?|other|neither|don.t|i)\b.*)",
+    r"neutral|(dis)?agree|blank|no( opinion| answer| idea| response| change)?|"
+    r"(yes|no,|not|other|neither|don.t|i)(\W.*)?)",
     re.I,
 )
 _DEGREE = re.compile(r"^(very|somewhat|slightly|strongly|fairly|quite|mostly|tend to) ", re.I)
@@ -43,7 +45,7 @@ class _Option(NamedTuple):
     """How far the trait is true of each other cluster too, from 0 to 1."""
 
 
-def made_names(found: Traits, traits: Sequence[Sequence[Trait]]) -> list[str]:
+def made_names(found: Traits, traits: Sequence[Sequence[Trait]], sizes: NDArray[np.float64]) -> list[str]:
     """A name for each cluster from its traits. No two begin with the same phrase if that can be helped."""
     if len(traits) == 1:
         return ["All rows"]
@@ -54,8 +56,10 @@ def made_names(found: Traits, traits: Sequence[Sequence[Trait]]) -> list[str]:
         chosen = _chosen(options[cluster], openings)
         openings.update(chosen[:1])
         name = _said(chosen)
-        if not name and traits[cluster]:
-            name = f"leans {_said([phrasing.of(traits[cluster][0], ())])}"
+        if sizes[cluster] > sizes.sum() / 2 and all(t.strength < _LEAST_STRENGTH for t in traits[cluster]):
+            name = "mainstream"
+        elif not name and traits[cluster]:
+            name = f"leans {_said([phrasing.of(traits[cluster][0])])}"
         names[name if name and name not in names else f"Cluster {cluster}"] = cluster
     return sorted(names, key=names.__getitem__)
 
@@ -64,12 +68,13 @@ def _options(
     found: Traits, phrasing: "_Phrasing", cluster: int, traits: Sequence[Trait]
 ) -> Iterable[_Option]:
     for trait in traits:
-        if trait.share * trait.answered >= _MOST:
+        if trait.share * trait.answered >= _MOST and trait.strength >= _LEAST_STRENGTH:
             elsewhere = np.nan_to_num(found.shares(trait.conditions[0])[:-1]) * (len(trait.conditions) == 1)
-            elsewhere[cluster], phrase = 0, phrasing.of(trait, traits)
+            elsewhere[cluster], phrase = 0, phrasing.of(trait)
             brevity = min(1, 24 / width(phrase.subject or " ")) * (0.3 if "…" in phrase.subject else 1)
-            # What nearly everyone has, or a middling amount, says little of who these are.
-            colour = (1 - trait.overall) ** 0.5 * (0.5 if trait.conditions[0].side == 0 else 1)
+            # What nearly everyone has, a middling amount or an empty box says little of who these are.
+            is_pale = trait.conditions[0].side == 0 or trait.conditions[0].answer == UNTICKED
+            colour = (1 - trait.overall) ** 0.5 * (0.5 if is_pale else 1)
             yield _Option(phrase, trait.strength * brevity * colour, (elsewhere / trait.share).clip(0, 1))
 
 
@@ -104,7 +109,8 @@ def _said(phrases: Sequence[_Phrase]) -> str:
         else f"{verb.rstrip(':')}: " * bool(verb) + ", ".join(each)
         for verb, each in subjects.items()
     ]
-    return ("; " if any(":" in part for part in parts) else ", ").join(parts)
+    # After "no A", a comma would deny what follows too.
+    return ("; " if any(":" in part for part in parts) or "no" in [*subjects][:-1] else ", ").join(parts)
 
 
 class _Phrasing:
@@ -117,17 +123,21 @@ class _Phrasing:
         self._n_scales = Counter(self._levels.values())
         self._n_columns = Counter(level for levels in self._levels.values() for level in levels)
 
-    def of(self, trait: Trait, beside: Sequence[Trait]) -> _Phrase:
-        first, *others = trait.conditions
-        if others:
-            return _Phrase("", " & ".join(_said([self._of(c)]) for c in trait.conditions))
-        # A block of questions that the same rows skipped with the same words is one fact.
-        twins = [t for t in beside if (t.conditions[0].value, t.overall) == (first.value, trait.overall)]
-        return _Phrase("", first.answer) if len(twins) > 2 and " " in str(first.value) else self._of(first)
+    def of(self, trait: Trait) -> _Phrase:
+        first, *others = map(self._of, trait.conditions)
+        return _Phrase("", " & ".join(_said([phrase]) for phrase in (first, *others))) if others else first
 
     def _phrase(self, condition: Condition) -> _Phrase:
         subject, answer, side = _subject(condition), condition.answer, condition.side
         levels = self._levels[condition.column]
+        if condition.title.needs_question and answer in (TICKED, UNTICKED):
+            return _Phrase("", condition.text(_LONG))
+        if (
+            side is not None
+            and condition.title.item
+            and re.search(r"\brank", condition.title.question.full, re.I)
+        ):
+            return _Phrase(f"ranked {answer}", condition.title.item.brief(_LONG))  # "low" could mean best
         if subject.startswith(("a ", "an ")) and answer.casefold() in _YES | _NO:
             return _Phrase("", "not " * (answer.casefold() in _NO) + subject)
         if answer == TICKED or answer.casefold() in _YES:

@@ -22,6 +22,7 @@ _CHOICE_OF = re.compile(
     r"(?:is |are|do |does |did |ha[sv]|w[io])",
     re.I,
 )
+_LAST_VERB = re.compile(r" (have|do|did) you (?:ever )?(?!have)(\w+)\?")
 _OPENING = re.compile(
     r"(please )?((state|indicate|say|tell us) (whether|if) you |(do|did|have|are|were|will|would) you |"
     r"what('s| is| are| was) |how would you )?((ever|your|the|consider yourself to be) )*",
@@ -63,6 +64,7 @@ class Title:
     """The choice or statement, where several columns share a question."""
     needs_question: bool = False
     """Whether another question has the same item."""
+    unit: str = ""
 
     @property
     def is_asked(self) -> bool:
@@ -72,14 +74,14 @@ class Title:
     def text(self, most: int = _WHOLE, before_item: str = "") -> str:
         """In about `most` columns of a terminal. The item has the first claim on them."""
         if self.item is None:
-            return self.question.text(most)
+            return before_item + self.question.text(most)
         item = before_item + self.item.brief(most * 2 // 3 if self.needs_question else most)
         room = most - width(item) - 2
         if not self.needs_question and room < min(width(self.question.gist), _TOPIC):
             return item
         is_whole = most >= _WHOLE and room >= width(self.question.full)
         question = self.question.full if is_whole else self.question.text(min(max(room, 12), _TOPIC))
-        return f"{question} {item}" if question.endswith(("?", ":")) else f"{question.rstrip('.')}: {item}"
+        return f"{question} {item}" if question.endswith("?") else f"{question.rstrip('.:')}: {item}"
 
 
 def titles_of(columns: Sequence[Column]) -> dict[Name, Title]:
@@ -98,7 +100,12 @@ def titles_of(columns: Sequence[Column]) -> dict[Name, Title]:
         Counter(item for _, item in parts),
     )
     return {
-        column.name: Title(questions[question], items[item] if item else None, n_questions[item] > 1)
+        column.name: Title(
+            questions[question],
+            items[item] if item else None,
+            n_questions[item] > 1,
+            one_line(column.notation.unit) if column.notation else "",
+        )
         for column, (question, item) in zip(columns, parts, strict=True)
     }
 
@@ -124,7 +131,9 @@ def _gist(question: str, has_items: bool) -> str:
     asked = re.findall(r"(?:^|(?<=[.!?] ))[^.!?]{12,}\?[\"”]?", text)
     text = re.sub(r" (typically|usually)\b", "", asked[-1] if asked else text)
     if found := _CHOICE_OF.match(text):
-        return found[1]
+        # "Which of these films have you seen?" gives "films seen", and "…do you buy?" "films you buy".
+        verb = _LAST_VERB.fullmatch(text, found.end(1))
+        return found[1] + (f"{' you' * (verb[1] != 'have')} {verb[2]}" if verb else "")
     if has_items:
         text = _FURTHER_CLAUSE.sub("", text).replace("the following ", "")
     if len(text.split()) < 3:

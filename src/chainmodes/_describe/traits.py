@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .._methods.cells import Chain
 from .._model.aggregates import Aggregates
 from .._table import Column, Kind, Name
+from .._table.columns import Form
 from .conditions import (
     Choices,
     Condition,
@@ -67,7 +68,8 @@ class Trait:
         return self.answered * float(_divergence(np.array(self.share), np.array(self.overall)))
 
     def text(self, most: int = 40) -> str:
-        return " & ".join(condition.text(most) for condition in self.conditions)
+        first, *others = self.conditions
+        return " & ".join([first.text(most), *(condition.text(most, first) for condition in others)])
 
     def __str__(self) -> str:
         terms = " and ".join(condition.text(200) for condition in self.conditions)
@@ -120,6 +122,11 @@ class Traits:
         is_shown = np.append(figures.n_answered >= fewest_rows - 1e-6, True)
         return np.where(is_shown, figures.shares[:, at], np.nan)
 
+    def n_titled(self, j: int) -> float:
+        """The rows behind a column's title, if that is one of the choices that the cells of a column list."""
+        is_choice = self.columns[j].form is Form.CHOICE
+        return float(self._aggregates.row_tables[j,][:, 2].sum()) if is_choice else np.inf
+
     def place(self, condition: Condition) -> tuple[int, int]:
         """Its column, and its rank among that column's conditions."""
         j = self._positions[condition.column]
@@ -161,8 +168,8 @@ class Traits:
         """The rows of the table that have the rarest level that each condition quotes."""
         conditions, first, last = self._choices[j]
         n_rows = self._aggregates.row_tables[j,].sum(axis=0)
-        if self.columns[j].kind.is_numeric or not isinstance(self.columns[j].levels[0], str):
-            return np.full(len(conditions), np.inf)
+        if self.columns[j].kind.is_numeric or self.columns[j].form is Form.CHOICE:
+            return np.full(len(conditions), self.n_titled(j))
         sides = np.array([c.side if c.answer.endswith((" or more", " or less")) else 0 for c in conditions])
         return np.minimum(
             n_rows[np.where(sides == -1, last, first)], n_rows[np.where(sides == 1, first, last)]

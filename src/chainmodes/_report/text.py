@@ -87,14 +87,18 @@ def _traits(cluster: Cluster) -> list[tuple[str, str, str, str]]:
         return text, percent(trait.share), percent(trait.overall), remark and f"({remark})"
 
     shown = cluster.highlights[:_N_TRAITS]
-    # A pair is worth its two long titles only if it says more than any one column does.
-    chains = [c for c in cluster.chains[:1] if c not in shown and all(c.strength > t.strength for t in shown)]
+    # A pair is worth its two long titles only if it says clearly more than any one column does.
+    chains = [
+        c for c in cluster.chains[:1] if c not in shown and all(c.strength > 1.25 * t.strength for t in shown)
+    ]
     return list(map(cells, [*shown, *chains, *cluster.profiled]))
 
 
 def _medians(cluster: Cluster, description: Clusters) -> list[str]:
-    names = description.measures(cluster, _N_MEDIANS)
-    return [f"{description.titles[name].text(32)} {figure(cluster.numbers[name].median)}" for name in names]
+    titles = {name: description.titles[name] for name in description.measures(cluster, _N_MEDIANS)}
+    return [
+        f"{t.text(32)} = {figure(cluster.numbers[name].median, unit=t.unit)}" for name, t in titles.items()
+    ]
 
 
 def _closing(description: Clusters) -> Iterator[str]:
