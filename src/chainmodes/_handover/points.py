@@ -1,0 +1,187 @@
+"""Points for each answer and cluster, such that a row's highest total is its cluster.
+
+The points are the coefficients of a multinomial logistic regression. A Gaussian prior shrinks rare answers
+toward zero, and makes the points of ordered answers lie on a smooth curve.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import optimize, sparse
+
+_PRIOR_SPREAD = 1.5  # in log odds
+_N_TRIED = 3  # fitting every question at every step takes four times as long, and chooses no better
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Labelled rows, as the answers that they gave."""
+
+    answers: NDArray[np.intp]
+    """Shape (n_items, n_rows)."""
+    labels: NDArray[np.integer]
+    weights: NDArray[np.float64]
+
+    def weighted(self, weights: NDArray) -> "Examples":
+        kept = np.flatnonzero(weights)
+        return Examples(self.answers[:, kept], self.labels[kept], weights[kept])
+
+    def __add__(self, other: "Examples") -> "Examples":
+        return Examples(
+            np.hstack([self.answers, other.answers]),
+            np.hstack([self.labels, other.labels]),
+            np.hstack([self.weights, other.weights]),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    start: NDArray
+    """What each cluster begins with."""
+    tables: dict[int, NDArray]
+    """For each item in use, shape (1 + n_answers, n_clusters). The first line is for a blank."""
+
+    def totals(self, answers: NDArray) -> NDArray:
+        totals = np.tile(self.start, (answers.shape[1], 1))
+        for item, table in self.tables.items():
+            totals += table.take(answers[item], axis=0)
+        return totals
+
+    def labels(self, answers: NDArray) -> NDArray[np.int32]:
+        """The first cluster wins a tie."""
+        return self.totals(answers).argmax(axis=1).astype(np.int32)
+
+    def rounded(self, scale: float) -> "Points":
+        """Whole numbers, which add up alike in any program. A blank earns none."""
+        start = self.start + sum(table[0] for table in self.tables.values())
+        tables = {item: np.rint(scale * (t - t[0])).astype(np.int64) for item, t in self.tables.items()}
+        return Points(np.rint(scale * start).astype(np.int64), tables)
+
+
+def prior_of(n_answers: int, places: NDArray | None) -> NDArray[np.float64]:
+    """The covariance of an item's points, the blank's first. On a scale it is a line, a bend and steps."""
+    prior = np.eye(n_answers + 1)
+    if places is not None and n_answers > 2:
+        scores = (places - places.mean()) / (places.std() or 1)
+        ranks = np.linspace(-1.7, 1.7, n_answers)
+        curve = np.exp(-((ranks[:, None] - ranks) ** 2) / 2) + np.exp(-np.abs(ranks[:, None] - ranks)) / 4
+        prior[1:, 1:] = np.outer(scores, scores) + curve
+    return _PRIOR_SPREAD**2 * prior
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """The examples in terms that are independent under the prior and nearly so in the data.
+
+    That lets a quasi-Newton fit finish in a few steps, and lets each term be judged on its own.
+    """
+
+    examples: Examples
+    n_clusters: int
+    bases: list[NDArray[np.float64]]
+    """For each item, the points of its answers for each term: shape (1 + n_answers, n_terms)."""
+
+    @classmethod
+    def of(cls, examples: Examples, priors: Sequence[NDArray], n_clusters: int) -> Self:
+        bases = []
+        for answers, prior in zip(examples.answers, priors, strict=True):
+            variances, axes = np.linalg.eigh(prior)
+            basis = (axes * np.sqrt(variances.clip(0)))[:, variances > 1e-9]
+            counts = np.bincount(answers, examples.weights, len(prior))
+            basis -= counts @ basis / counts.sum()
+            information, axes = np.linalg.eigh(basis.T * counts @ basis)
+            bases.append(basis @ axes[:, information > 1e-6])
+        return cls(examples, n_clusters, bases)
+
+    def fit(self, items: Sequence[int], earlier: "Fit | None" = None) -> "Fit":
+        """The most probable points for these items. The items of `earlier` must be the first of them."""
+        weights, k = self.examples.weights, self.n_clusters
+        design, basis = self._design(items)
+        first = np.zeros((basis.shape[1], k))
+        if earlier:
+            first[: len(earlier.terms)] = earlier.terms
+        penalty = np.append(1e-2, np.ones(basis.shape[1] - 1))[:, None]
+        chances = self._chances(design @ (basis @ first))[0]
+        steps = 1 / np.sqrt(self._curvature(design, basis, chances) + penalty)
+        transposed, basis_transposed = design.T, basis.T
+
+        def loss(scaled: NDArray) -> tuple[float, NDArray]:
+            terms = scaled.reshape(steps.shape) * steps
+            chances, surprise = self._chances(design @ (basis @ terms))
+            slopes = basis_transposed @ (transposed @ ((chances - self._truth) * weights).T) + penalty * terms
+            return (surprise * weights).sum() + (penalty * terms**2).sum() / 2, (slopes * steps).ravel()
+
+        found = optimize.minimize(
+            loss, (first / steps).ravel(), jac=True, method="L-BFGS-B", options={"ftol": 1e-4, "maxiter": 300}
+        )
+        terms = found.x.reshape(steps.shape) * steps
+        start, *tables = np.split(basis @ terms, np.cumsum([1, *(len(self.bases[i]) for i in items)])[:-1])
+        return Fit(Points(start[0], dict(zip(items, tables, strict=True))), terms, found.fun)
+
+    def gains(self, points: Points) -> NDArray[np.float64]:
+        """What each item would add to the log evidence, by one Newton step and Laplace's approximation."""
+        design, basis = self._everything
+        chances = self._chances(points.totals(self.examples.answers))[0]
+        slopes = basis.T @ (design.T @ ((chances - self._truth) * self.examples.weights).T)
+        curvature = self._curvature(design, basis, chances)
+        of_terms = (slopes**2 / (1 + curvature) - np.log1p(curvature)).sum(axis=1)[1:] / 2
+        owners = np.repeat(np.arange(len(self.bases)), [basis.shape[1] for basis in self.bases])
+        return np.bincount(owners, of_terms, len(self.bases))
+
+    @cached_property
+    def _truth(self) -> NDArray[np.float64]:
+        return (np.arange(self.n_clusters)[:, None] == self.examples.labels).astype(float)
+
+    @cached_property
+    def _everything(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+        return self._design(range(len(self.bases)))
+
+    def _design(self, items: Sequence[int]) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Rows by answers, and answers by terms. The first of each is the constant."""
+        n_rows, bases = len(self.examples.labels), [np.ones((1, 1)), *(self.bases[item] for item in items)]
+        offsets = np.cumsum([len(basis) for basis in bases])
+        at = np.column_stack([np.zeros(n_rows, np.intp), self.examples.answers[list(items)].T + offsets[:-1]])
+        design = sparse.csr_array(
+            (np.ones(at.size), at.ravel(), np.arange(n_rows + 1) * len(bases)), (n_rows, offsets[-1])
+        )
+        return design, sparse.csr_array(sparse.block_diag([sparse.coo_array(basis) for basis in bases]))
+
+    def _chances(self, totals: NDArray) -> tuple[NDArray, NDArray]:
+        """Each cluster's probability, shape (n_clusters, n_rows); and minus the log of the true one's."""
+        totals = np.ascontiguousarray(totals.T)
+        totals -= totals.max(axis=0)
+        odds = np.exp(totals)
+        sums = odds.sum(axis=0)
+        return odds / sums, np.log(sums) - (totals * self._truth).sum(axis=0)
+
+    def _curvature(self, design: sparse.csr_array, basis: sparse.csr_array, chances: NDArray) -> NDArray:
+        return basis.power(2).T @ (design.T @ (chances * (1 - chances) * self.examples.weights).T)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    points: Points
+    terms: NDArray[np.float64]
+    loss: float
+
+
+def forward_selection(
+    regression: Regression, questions: Sequence[Sequence[int]], sizes: Sequence[int]
+) -> Iterator[Points]:
+    """The points of the best questions, for each of the rising `sizes`. A question is some items."""
+    chosen: list[int] = []
+    fit = regression.fit([])
+    for size in sizes:
+        gains = regression.gains(fit.points)
+        ranked = sorted(
+            set(range(len(questions))) - set(chosen), key=lambda q: (-gains[list(questions[q])].sum(), q)
+        )
+        n_new = size - len(chosen)
+        options = [[*chosen, q] for q in ranked[:_N_TRIED]] if n_new == 1 else [chosen + ranked[:n_new]]
+        fits = [regression.fit([item for q in option for item in questions[q]], fit) for option in options]
+        chosen, fit = min(zip(options, fits, strict=True), key=lambda pair: pair[1].loss)
+        yield fit.points
