@@ -37,7 +37,7 @@ class HandingOver:
     ) -> Any:
         """Every column by cluster, as a frame with one row for each column, level and cluster.
 
-        `share` is weighted, and is of the `base` rows of the cluster that answered. `p_value` tests it against
+        `share` is weighted, and is of the cluster's `base` rows that answered. `p_value` tests it against
         the other clusters together. `mark` is 1 or -1 where it is higher or lower after allowing for making
         many tests; on `fitted` columns that only describes. Numbers come in bands, with their `mean`, and
         ratings have a `mean`, `top_two` and `bottom_two`. It takes one pass over the rows.
