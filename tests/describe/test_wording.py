@@ -95,6 +95,15 @@ def test_an_ordinal_column_has_spans_of_levels(scale, high, low):
     assert trait_of(first, "q").share == trait_of(second, "q").share == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*rows answered fewer")
+def test_drop_outs_are_not_counted_and_that_is_said():
+    rows = np.char.add("v", planted(300, 20)[0].astype(str)).astype(object)
+    rows[:40, 1:] = None
+    description = KModes(3, random_state=0).fit(pd.DataFrame(rows).add_prefix("q")).describe()
+    assert description.size == 260
+    assert "answered too little" in str(description)
+
+
 def test_boxes_and_choices_read_as_what_was_ticked():
     second = np.arange(200) >= 120
     question = "Which of these films have you seen? Select all that apply."
@@ -102,7 +111,7 @@ def test_boxes_and_choices_read_as_what_was_ticked():
     boxes = {f"{question} - {film}": np.where(seen, film, None) for film, seen in films.items()}
     first, _ = described(**boxes)
     assert {trait.text() for trait in first.levels} >= {"films seen: Alien", "films seen: not Brazil"}
-    assert first.name.startswith("Alien")
+    assert "Alien" in first.name.split(", ")
 
 
 def test_numbers_keep_their_unit():

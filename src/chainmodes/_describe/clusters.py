@@ -101,7 +101,7 @@ class Clusters:
     """
     remarks: tuple[SetAside, ...]
     notes: tuple[str, ...]
-    """Which figures are weighted, and which come from a sample."""
+    """Which rows are not counted, which figures are weighted, and which come from a sample."""
 
     def __len__(self) -> int:
         return len(self.clusters)

@@ -116,7 +116,7 @@ class Describer:
                 for kind, names in remarks
                 if all(name in importance for name in names)
             ),
-            tuple(_notes(aggregates, in_all)),
+            tuple(_notes(aggregates, in_all, table)),
         )
 
     def common_levels(self, fewest_rows: int) -> Iterator[Any]:
@@ -199,7 +199,9 @@ def _cells(schema: Schema, rows: Rows) -> dict[Name, list[Any]]:
     return cells | {c.name: [amount(c, x) if x == x else None for x in cells[c.name]] for c in schema.numeric}
 
 
-def _notes(aggregates: Aggregates, effective_size: float) -> Iterator[str]:
+def _notes(aggregates: Aggregates, effective_size: float, table: Table | None) -> Iterator[str]:
+    if table and table.sparse_rows:
+        yield "Rows that answered too little to place are not counted here."
     if aggregates.is_weighted:
         rows = counted(aggregates.n_counted.sum(), "row")
         yield (
