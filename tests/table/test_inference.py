@@ -152,6 +152,12 @@ def test_nullable_pandas_types():
     assert decoded == {"i": [1, None, 3], "b": [True, None, False], "s": ["a", None, "b"]}
 
 
+def test_one_zero_does_not_cost_large_numbers_their_digits():
+    values = [0.0, *(1.7e9 + RNG.integers(-500, 500, N))]
+    table = Table.from_frame(np.array([values]).T, ColumnOptions({0: "interval"}))
+    assert table.schema.decode(next(table.parts.each(lambda rows: rows)))[0][1:] == values[1:]
+
+
 def test_limits_are_refused():
     with pytest.raises(InputError, match="limit is 10,000"):
         column_of(np.zeros((2, 10_001)))

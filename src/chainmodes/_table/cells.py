@@ -222,7 +222,8 @@ def later_marks(fitted: Mapping[Name, tuple[str, RawColumn]], file: FileFacts | 
     if file and file.decimal:
         return dict.fromkeys(fitted, file.decimal)
     proved = {name: _proved_marks(column) for name, (_, column) in fitted.items()}
-    in_table = set().union(*proved.values())
+    if not (in_table := set().union(*proved.values())):
+        return {}
     has_moved = len(in_table) == 1 and any(marks - {fitted[name][0]} for name, marks in proved.items())
     found = {name: in_table if has_moved else marks for name, marks in proved.items()}
     return {name: min(marks) for name, marks in found.items() if len(marks) == 1}
@@ -283,6 +284,8 @@ def values_of(
         if any(substitutes.values()):
             return values_of(column.categories, notation, substitutes)
         return _of_numbers(column, notation or _BARE, [k for k in substitutes if isinstance(k, int | float)])
+    if column.is_declared and notation and any(type(value) is str for value in column.values):
+        column = replace(column, is_declared=False)  # it was categorical only for the words among its numbers
     values = [_read(v, notation, substitutes) if type(v) is str else v for v in column.values]
     if substitutes:
         values = [substitutes.get(key_of(value), value) for value in values]

@@ -10,6 +10,7 @@ from .levels import canonical_order, folded
 SEPARATORS = (";", "|", "\n", ",", "/", " ")
 _MOST_CHOICES = 200
 _MOST_CELLS = 5_000  # the commonest distinct cells are evidence enough
+_MOST_PARTS = 12  # of one choice
 
 Parts = tuple[str, ...]
 
@@ -19,7 +20,7 @@ def split(text: str, separator: str) -> Parts:
     text = text.strip()
     if text[:1] + text[-1:] in ("[]", "{}"):  # a list as a program prints it
         text = re.sub(r"""(?<!\w)['"]|['"](?!\w)""", "", text[1:-1])
-    pattern = rf"{re.escape(separator)}(?![^()]*\))" + (r"(?!000)" if separator == "," else "")
+    pattern = rf"{re.escape(separator)}(?![^()]{{0,200}}\))" + (r"(?!000)" if separator == "," else "")
     parts = re.split(pattern, text) if "(" in text or "000" in text else text.split(separator)
     return tuple(part for part in map(str.strip, parts) if part)
 
@@ -28,7 +29,10 @@ def chosen(text: str, choices: Mapping[Parts, int], separator: str) -> set[int]:
     """Which of `choices`, each given by `key_of_choice`, a cell holds. The longest match goes first."""
     parts, found, start = key_of_choice(text, separator), set(), 0
     while start < len(parts):
-        stop = next((i for i in range(len(parts), start, -1) if parts[start:i] in choices), None)
+        stop = next(
+            (i for i in range(min(len(parts), start + _MOST_PARTS), start, -1) if parts[start:i] in choices),
+            None,
+        )
         if stop:
             found.add(choices[parts[start:stop]])
         start = stop or start + 1
@@ -39,7 +43,9 @@ def key_of_choice(choice: str, separator: str) -> Parts:
     return tuple(map(folded, split(choice, separator)))
 
 
-def find_choices(weights: Mapping[str, float], is_sure: bool = False) -> tuple[str, list[str]] | None:
+def find_choices(
+    weights: Mapping[str, float], n_rows: int, is_sure: bool = False
+) -> tuple[str, list[str]] | None:
     """The separator and the choices, if the cells are sets drawn from one short list.
 
     Addresses and "Yes, often" have separators too, but each of their parts keeps to its own place.
@@ -56,7 +62,7 @@ def find_choices(weights: Mapping[str, float], is_sure: bool = False) -> tuple[s
                 uses[part] += 1
                 rows[part] += weights[text]
         # What one or two people wrote under "Other" is no choice.
-        least = max(3 * min(weights.values()), 0.005 * sum(weights.values()))
+        least = sum(weights.values()) * max(2.5 / n_rows, 0.005)
         choices = sorted((part for part in rows if rows[part] >= least), key=canonical_order)
         if not 2 <= len(choices) <= _MOST_CHOICES:
             continue

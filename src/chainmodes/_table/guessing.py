@@ -106,7 +106,7 @@ def holds_codes(words: str, profile: Profile) -> bool:
     """Whether numbers are labels, as their categorical type or a name such as `zip` or `store_id` says."""
     if profile.text is not None or profile.weights is None:
         return False
-    return profile.is_declared or (bool(known.CODE_NAME.search(words)) and bool(_whole_levels(profile)))
+    return profile.is_declared or (bool(known.CODE_NAME.search(words)) and bool(profile.whole_levels))
 
 
 def looks_continuous(profile: Profile) -> bool:
@@ -130,13 +130,13 @@ def words_among_numbers(profile: Profile, most: int = 6) -> list[Key]:
 
 def is_scale(profile: Profile) -> bool:
     """Whether the levels are three or more whole numbers in a row, give or take a few that nobody chose."""
-    numbers = _whole_levels(profile)
+    numbers = profile.whole_levels
     return len(numbers) >= 3 and max(numbers) - min(numbers) < min(2 * len(numbers), FEW_VALUES)
 
 
 def is_count(words: str, profile: Profile) -> bool:
     """Whether whole numbers count something, and so have no top: by name, or as they tail off from zero."""
-    numbers = _whole_levels(profile)
+    numbers = profile.whole_levels
     if len(numbers) < 3 or min(numbers) < 0:
         return False
     if known.COUNT_NAME.search(words):
@@ -147,13 +147,8 @@ def is_count(words: str, profile: Profile) -> bool:
     return sum(weights[-2:]) < 0.05 * sum(weights) and weights.index(max(weights)) < len(weights) / 3
 
 
-def _whole_levels(profile: Profile) -> dict[int, float]:
-    whole = {key: weight for key, weight in (profile.weights or {}).items() if isinstance(key, int)}
-    return whole if len(whole) == len(profile.keys) else {}
-
-
 def _is_few_whole_numbers(profile: Profile) -> bool:
-    if not (numbers := _whole_levels(profile)) or len(numbers) > FEW_VALUES:
+    if not (numbers := profile.whole_levels) or len(numbers) > FEW_VALUES:
         return False
     # Values far apart are codes if they repeat a good deal, unless they are round amounts.
     are_codes = profile.n_filled >= 3 * len(numbers) and any(number % 1000 for number in numbers)
@@ -165,7 +160,7 @@ def missing_codes(profile: Profile) -> list[Key]:
     keys = profile.keys
     if profile.text is not None or profile.n_filled < _ENOUGH_ROWS or profile.is_date or profile.order:
         return []
-    if keys and known.MISSING_CODES.isdisjoint((min(keys, key=float), max(keys, key=float))):
+    if keys and known.MISSING_CODES.isdisjoint(keys):
         return []
     span = profile.parted
     if span.low > span.high:
@@ -185,7 +180,7 @@ def _is_far(code: float, low: float, high: float, answers: list[float], share: f
     if code < 0 <= low:  # no distance is needed from numbers that are never negative
         return (
             code <= -7
-            or (low >= 1 and len(answers) not in (1, 2))
+            or (low >= 1 and len(answers) not in (1, 2) and share < 0.5)
             or (code == -1 and width > 10 * FEW_VALUES and share > 0.01)
         )
     if abs(code) < 10:  # 8 and 9 beside a full scale of at most five steps from 1

@@ -90,7 +90,7 @@ class Inference:
 
     def _schema(self, columns: dict[Name, Column], derived: list[Column]) -> Schema:
         features = [c for c in columns.values() if c.kind is not Kind.IGNORED and c.form is not Form.PART]
-        features = sorted(features + derived, key=lambda column: canonical_order(column.name))
+        features = sorted(features + derived, key=lambda c: (c.kind.is_numeric, canonical_order(c.name)))
         if len(features) > MAX_COLUMNS:
             raise InputError(
                 f"With a column for each choice, there are more than {MAX_COLUMNS:,}. Keep fewer."
@@ -182,8 +182,9 @@ class Inference:
         if profile.text is not None:
             self._aliases[name] = profile.other_spellings()
             profile = self.profiles[name] = profile.substituted(self._aliases[name])
-            if not given.kind:  # an address typed in among the answers must not become a level
-                contacts = [key for key in profile.keys if isinstance(key, str) and people.is_contact(key)]
+            # An address typed in among the answers must not become a level.
+            contacts = [key for key in profile.keys if isinstance(key, str) and people.is_contact(key)]
+            if given.hint is not Hint.AS_IS and not (given.kind and 2 * len(contacts) >= len(profile.keys)):
                 profile = self.profiles[name] = profile.substituted(dict.fromkeys(contacts))
         if given.hint is Hint.AS_IS or given.kind in (Kind.NOMINAL, Kind.ASYMMETRIC) or self._is_date(name):
             return profile
@@ -217,7 +218,7 @@ class Inference:
             and not profile.order
         ):
             weights = {str(key): (profile.weights or {})[key] for key in profile.keys}
-            if weights and (found := find_choices(weights, is_sure)):
+            if weights and (found := find_choices(weights, profile.n_filled, is_sure)):
                 self._choices[name] = found
             elif is_sure:
                 raise InputError(
@@ -257,7 +258,8 @@ class Inference:
             "notation": notation,
             "blanks": tuple(sorted(set(blanks), key=str)),
         }
-        self.remarks += self._remarks_on_writing(name)
+        if self.census.writings[name].has_text or profile.text is not None:
+            self.remarks += self._remarks_on_writing(name)
         if kind.is_numeric and not self.options.all_categorical:
             return numeric_column(name, kind, profile, is_date=self._is_date(name), **fields)
         # A declared code stands for its label, unless it is a level itself.

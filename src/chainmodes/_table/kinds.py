@@ -30,6 +30,9 @@ def numeric_column(name: Name, kind: Kind, profile: Profile, **fields: Any) -> C
         low, high = math.log(max(low, floor)), math.log(max(high, floor))
     # The point nearest zero leaves single precision the most digits, for years as for balances.
     origin = low if kind is Kind.RATIO else min(max(0.0, low), high)
+    mean = span.total / profile.n_filled
+    if kind is Kind.INTERVAL and low >= 0 and high - mean < min(0.02, 10 / profile.n_filled) * (high - low):
+        origin = high  # unless nearly all lie far from it, as timestamps do beside one 0
     return Column(
         name, kind, origin=origin, unit=max(high - origin, origin - low) or 1.0, floor=floor, **fields
     )

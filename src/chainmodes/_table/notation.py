@@ -81,6 +81,8 @@ def _value(grammar: re.Pattern[str], sign: str, text: str) -> Number | None:
         return None
     whole, fraction, exponent = match.groups("")
     digits = whole if whole.isdecimal() else re.sub(r"\D", "", whole)
+    if exponent and digits != whole:
+        return None
     if fraction or exponent:
         return float(f"{sign}{digits}.{fraction}{exponent}")
     # Anything longer is an identifier, which no integer column could hold.

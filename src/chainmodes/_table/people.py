@@ -27,6 +27,8 @@ def is_contact(text: str) -> bool:
 
 def why_personal(words: str, profile: Profile) -> str:
     """Why a column, whose name has these `words`, points to people; or "" if it does not."""
+    if not words and profile.text is None:
+        return ""
     texts, n_values = profile.some_texts, len(profile.keys) or profile.n_filled
     if _share([is_contact(text) for text in texts]) >= 0.5:
         return CONTACTS

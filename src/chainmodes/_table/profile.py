@@ -118,6 +118,12 @@ class Profile:
         return [key for key in self.weights or () if key is not None]
 
     @cached_property
+    def whole_levels(self) -> dict[int, float]:
+        """The weight of each level, if all are whole numbers."""
+        whole = {key: weight for key, weight in (self.weights or {}).items() if isinstance(key, int)}
+        return whole if len(whole) == len(self.keys) else {}
+
+    @cached_property
     def some_texts(self) -> list[str]:
         """Enough of a text column's levels to judge it by."""
         keys = [] if self.text is None else sorted(map(str, self.keys))

@@ -19,6 +19,7 @@ from .forms import is_on
 from .levels import Key, Level, Name, canonical_order, folded, key_of, loosely, words_of
 from .profile import Profile
 from .raw import Heading, RawTable, Unread
+from .scales import find_scale
 
 _ITEM = re.compile(r"(.+?) ?\[(.+)\]|(.+?)(?: - |(?<=[?.)]): |: )(?:Selected Choice - )?(.+)", re.DOTALL)
 _STEM = re.compile(r"(.+?)(?:[_./ ]+\d+|[_./]+[^_./]+|(?<=\d)[a-z]\d*)")
@@ -118,30 +119,34 @@ def find_one_hot(
             shares[name] = sum(weights[key] for key in keys if is_on(key)) / sum(weights[key] for key in keys)
             for joint in _JOINT.finditer(name, 1, len(name) - 1):
                 groups[name[: joint.end()]].append(name)
-    candidates = {
-        stem: sorted(group, key=canonical_order)
-        for stem, group in sorted(groups.items(), key=lambda item: (len(item[0]), item[0]))
-        if len(group) > 1 and sum(map(shares.__getitem__, group)) < 1 + 1e-9
-    }
+    # Beside job_type_a, job_a is also tried with only its like. The longest stem of a group is its name.
+    stems: dict[tuple[Name, ...], str] = {}
+    for stem in sorted(groups, key=len):
+        members = sorted(groups[stem], key=canonical_order)
+        for group in (members, [name for name in members if not _JOINT.search(str(name), len(stem))]):
+            if len(group) > 1 and sum(shares[name] for name in group) < 1 + 1e-9:
+                stems[tuple(group)] = stem
+    candidates = sorted(stems, key=lambda group: (-len(group), group))
     if not candidates:
         return
-    counts = raw.total(partial(_count_set, groups=list(candidates.values()), reading=reading))
+    counts = raw.total(partial(_count_set, groups=candidates, reading=reading))
     taken: set[Name] = set()
-    for (stem, group), (n_none, n_one, n_more) in zip(candidates.items(), counts, strict=True):
+    for group, (n_none, n_one, n_more) in zip(candidates, counts, strict=True):
         # Where a first level was dropped, it takes many rows to show that the rest exclude each other.
         set_shares = np.array([shares[name] for name in group])
         n_by_chance = (n_none + n_one) * (set_shares.sum() ** 2 - np.square(set_shares).sum()) / 2
         if n_more or taken.intersection(group) or (n_by_chance < 10 if n_none else n_one < 10):
             continue
+        stem = stems[group]
         taken.update(group)
         levels = [str(name).removeprefix(stem) for name in group] + [_NONE_OF_THEM] * bool(n_none)
         name = stem.rstrip("_=:./ ")
         name = f"{stem}*" if name in profiles or name in taken else name
         taken.add(name)
-        yield Column(name, Kind.NOMINAL, tuple(levels), form=Form.ONE_HOT, sources=tuple(group))
+        yield Column(name, Kind.NOMINAL, tuple(levels), form=Form.ONE_HOT, sources=group)
 
 
-def _count_set(raw: RawTable, groups: list[list[Name]], reading: Reading) -> NDArray:
+def _count_set(raw: RawTable, groups: list[tuple[Name, ...]], reading: Reading) -> NDArray:
     """For each group, the weight of the rows that answered and have none, one, or more of its columns set."""
     raw, counts = raw.without_weightless_rows(), []
     for group in groups:
@@ -168,7 +173,7 @@ def find_skips(
                 if isinstance(key, str) and len(key) > 3 and known.NEGATION.search(folded(key)):
                     blocks[key, round(weight, 6)].append(name)
     for (text, weight), block in blocks.items():
-        if len(block) < 2:
+        if len(block) < 2 or _is_on_a_scale(text, profiles[block[0]]):
             continue
         filters = [
             (name, key)
@@ -183,6 +188,11 @@ def find_skips(
         skipped = [cell for cell in same if cell[0] in block]
         if len(skipped) > 1 and n_rows >= 5:
             yield from skipped[len(same) == len(skipped) :]
+
+
+def _is_on_a_scale(text: str, profile: Profile) -> bool:
+    scale = find_scale(profile.keys)
+    return bool(scale and text in scale.order)
 
 
 def _count_differing(raw: RawTable, cells: list[tuple[Name, Key]], reading: Reading) -> NDArray:

@@ -32,14 +32,13 @@ class Categories:
     @classmethod
     def of(cls, indices: NDArray[np.integer], look_up: Callable[[NDArray], Iterable[Any]]) -> "Categories":
         """Wrap a library's own codes, dense or not. `look_up` gives the values of those that occur."""
-        low, high = (int(indices.min()), int(indices.max())) if len(indices) else (0, 0)
-        if indices.dtype == np.uint8:
-            low = 0  # bytes serve as they are, without a copy
-        else:
+        low, high = 0, int(indices.max()) if len(indices) else 0
+        if indices.dtype != np.uint8:  # bytes serve as they are, without a copy
+            low = int(indices.min()) if len(indices) else 0
             narrow = np.empty(len(indices), code_dtype(high - low))
             indices = np.subtract(indices, low, out=narrow, casting="unsafe")
         counts = tally(frozen(indices), high - low + 1)
-        slots = np.flatnonzero(counts)
+        slots = counts.nonzero()[0]
         values = [plain(value) for value in look_up(slots + low)]
         return cls(indices, slots, values, counts[slots])
 

@@ -17,6 +17,7 @@ from .columns import Column, Form, Kind, find_columns
 from .forms import as_categories, input_values, read_values
 from .levels import Level, Name, as_number, key_of
 from .notation import figure_of
+from .people import is_contact
 from .raw import Categories, FileSettings, Numbers, RawColumn, RawTable, frozen
 from .rows import CHUNK_ROWS, Rows, code_dtype
 from .vocabulary import NOT_ASKED
@@ -229,7 +230,7 @@ class Schema:
 
 
 def _is_answer(value: Level) -> bool:
-    return value is not None and str(value).lower() not in NOT_ASKED
+    return value is not None and str(value).lower() not in NOT_ASKED and not is_contact(str(value))
 
 
 def _code_writer(categories: Categories, codes: list[int], dtype: np.dtype) -> Writer:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import MAX_LEVELS
-from .cells import MOST_NUMBERS_KEPT
+from .cells import MOST_NUMBERS_KEPT, is_placeholder
 from .columns import Kind
 from .levels import Name, plain
 from .notation import figure_of
@@ -93,7 +93,9 @@ def _of_usual_type(native: Any) -> Any:
 def _read_numerals(series: Any, file: FileFacts | None) -> Numbers | None:
     pl = sys.modules["polars"]
     if series.dtype == pl.String:
-        return read_numerals(series, file)
+        first = series[0] if len(series) else None
+        is_word = first and first.isalpha() and not is_placeholder(first)
+        return None if is_word else read_numerals(series, file)
     if not isinstance(series.dtype, pl.Categorical) or series.dtype.categories.is_global():
         return None
     texts = series.dtype.categories.to_series()
@@ -169,6 +171,8 @@ def _encode_polars(series: Any) -> _Dictionary:
     is_ordered = isinstance(series.dtype, pl.Enum)
 
     def values_at(slots: NDArray) -> list:
+        if not is_ordered and not series.dtype.categories.is_global():  # several times faster
+            return list(map(series.dtype.categories.__getitem__, slots.tolist()))
         return pl.Series(slots).cast(series.to_physical().dtype).cat.to(series.dtype).to_list()
 
     return _Dictionary(indices.to_numpy(), values_at, series.dtype.categories if is_ordered else None)

@@ -156,7 +156,7 @@ TOOL_COLUMNS = _any_of(
     r"^(q (recaptcha|relevant) .*)$",
     r"^(collector id|respondent id|custom data( \d)?|network id|(start|submit) date utc|user agent)$",
     r"^(last ?page|start ?language|submitdate|date submitted|datestamp|ipaddr|refurl|interviewtime)$",
-    r"^(group time|question time) |^(redcap .*|submission (id|time)|validation status|submitted by)$",
+    r"^(group time|question time)( |\d)|^(redcap .*|submission (id|time)|validation status|submitted by)$",
     r"^(letzte seite|start sprache|antwort id|datum abgeschickt|dernière page|última página)$",
     r"^(응답 ?(시간|일시|id)|소요 ?시간|타임스탬프|time (sum|rsi)|time\d{3}|maxpage|completion time)$",
 )
