@@ -136,6 +136,12 @@ def test_cuts_fall_between_clusters_and_a_mere_shift_gets_one():
     assert [len(cuts) for cuts in cut_points([shifted, np.ones((2, 3))])] == [1, 0]
 
 
+def test_a_cut_in_a_gap_is_at_the_edge_of_the_lower_cluster():
+    spend = np.append(np.linspace(1000, 1400, 120), np.linspace(4000, 4400, 80))
+    spend[:3] = np.nan
+    assert trait_of(described(spend=spend)[0], "spend").text() == "spend ≤ 1400"
+
+
 def test_every_card_cuts_a_number_at_the_same_points():
     rng = np.random.default_rng(0)
     truth = rng.integers(6, size=1500)

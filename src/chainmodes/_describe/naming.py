@@ -72,10 +72,10 @@ def _options(
             elsewhere = np.nan_to_num(found.shares(trait.conditions[0])[:-1]) * (len(trait.conditions) == 1)
             elsewhere[cluster], phrase = 0, phrasing.of(trait)
             brevity = min(1, 24 / width(phrase.subject or " ")) * (0.3 if "…" in phrase.subject else 1)
-            # What nearly everyone has, a middling amount or an empty box says little of who these are.
+            # A middling amount or an empty box says little of who these are.
             is_pale = trait.conditions[0].side == 0 or trait.conditions[0].answer == UNTICKED
-            colour = (1 - trait.overall) ** 0.5 * (0.5 if is_pale else 1)
-            yield _Option(phrase, trait.strength * brevity * colour, (elsewhere / trait.share).clip(0, 1))
+            merit = trait.strength * brevity / (1 + is_pale)
+            yield _Option(phrase, merit, (elsewhere / trait.share).clip(0, 1))
 
 
 def _chosen(options: list[_Option], openings: set[_Phrase]) -> list[_Phrase]:
@@ -103,13 +103,13 @@ def _said(phrases: Sequence[_Phrase]) -> str:
     subjects: dict[str, list[str]] = {}
     for verb, subject in phrases:
         subjects.setdefault(verb, []).append(subject)
-    parts = [
-        f"{verb} {each[0]}"
-        if verb in ("high", "mid", "low", "no") and len(each) == 1 and len(each[0].split()) <= 3
-        else f"{verb.rstrip(':')}: " * bool(verb) + ", ".join(each)
-        for verb, each in subjects.items()
-    ]
-    # After "no A", a comma would deny what follows too.
+    parts = []
+    for verb, each in subjects.items():
+        if verb == "no" or (verb in ("high", "mid", "low") and len(each) == 1 and len(each[0].split()) <= 3):
+            parts += [f"{verb} {subject}" for subject in each]
+        else:
+            parts.append(f"{verb.rstrip(':')}: " * bool(verb) + ", ".join(each))
+    # After "no A", a comma would seem to deny what follows too.
     return ("; " if any(":" in part for part in parts) or "no" in [*subjects][:-1] else ", ").join(parts)
 
 
@@ -155,12 +155,8 @@ class _Phrasing:
                 return _Phrase(verb or ("mid", "high", "low")[side], subject)
         inner = condition.value.levels[0] if isinstance(condition.value, Span) else condition.value
         is_word = isinstance(inner, str) and width(inner) > 2 and not re.search(r"\d", inner)
-        # One word needs its column if it is in lower case, as codes are, or answers a long question.
-        speaks = (
-            " " in answer
-            or isinstance(condition.column, int)
-            or not (answer.islower() or width(subject) > 16)
-        )
+        # One word in lower case is likely to be a code, which needs its column.
+        speaks = " " in answer or isinstance(condition.column, int) or not answer.islower()
         if is_word and speaks and self._n_columns[inner] == 1 and not _ANSWERS.fullmatch(answer):
             return _Phrase("", shortened(answer, _LONG))
         if width(subject) > 16 or condition.title.item:

@@ -33,6 +33,7 @@ CHAIN_LEAD = 3
 _LEAST_EXCESS = 0.05
 _LEAST_EVIDENCE = 3.0  # nats, about p = 0.01 for one test
 _CHAIN_BONUS = 1.1  # how much more than the better of its columns a pair must say
+_COMMONPLACE = 0.6
 _AMPLE_ROWS = 100  # clusters this large have an equal say in where columns are cut
 
 
@@ -65,7 +66,9 @@ class Trait:
 
     @cached_property
     def strength(self) -> float:
-        return self.answered * float(_divergence(np.array(self.share), np.array(self.overall)))
+        return self.answered * float(
+            _divergence(np.array(self.share), np.array(self.overall)) * _novelty(self.overall)
+        )
 
     def text(self, most: int = 40) -> str:
         first, *others = self.conditions
@@ -155,7 +158,7 @@ class Traits:
         is_above = here - overall > np.minimum(_LEAST_EXCESS, (1 - overall) / 2).clip(1e-9)
         n_quoted = reduce(np.minimum.outer, map(self._n_quoted, chain))
         support = np.minimum(support, n_quoted.ravel())
-        return _Figures(shares, strengths * (is_evident & is_above), support, n_answered)
+        return _Figures(shares, strengths * _novelty(overall) * (is_evident & is_above), support, n_answered)
 
     def _totals(self, chain: Chain, table: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """How much of each cluster meets each condition, and how much has no blank in the chain."""
@@ -208,6 +211,11 @@ def _choices(aggregates: Aggregates, titles: dict[Name, Title]) -> list[Choices]
 def _is_scale(column: Column, kept: NDArray) -> bool:
     """Whether every group of a column is one level, and has its place in one order."""
     return column.kind is Kind.ORDINAL and 2 < len(kept) == len(column.levels) and None not in column.levels
+
+
+def _novelty(overall: Any) -> Any:
+    """What most rows have tells a reader little, however surely all of one cluster has it."""
+    return np.minimum(1, (1 - overall) / (1 - _COMMONPLACE))
 
 
 def _divergence(share: NDArray, overall: NDArray) -> NDArray[np.float64]:

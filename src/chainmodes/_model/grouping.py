@@ -75,7 +75,10 @@ def _round_bounds(column: Column, numbers: NDArray[np.float32], edges: NDArray) 
     if not len(edges):
         return np.empty(0)
     values = np.unique(numbers[~np.isnan(numbers)])
-    lasts = np.append(values[np.searchsorted(values, edges, side="right") - 1], values[-1])
+    ends = np.searchsorted(values, edges, side="right") - 1
+    # A wide gap between values ends a bin too, or the nearest bound would lie on its far side.
+    steps = np.diff(values[ends[0] : ends[-1] + 1])
+    lasts = values[[*ends, *ends[0] + np.flatnonzero(steps > steps.sum() / 10), -1]]
     marks = np.unique(column.decode_numbers(lasts))
     if has_whole_days(column):
         return np.unique(np.rint(marks[:-1] / DAY)) * DAY
