@@ -3,6 +3,9 @@ import pandas as pd
 import pytest
 
 from chainmodes import KPrototypes
+from chainmodes._engines import SERIAL
+from chainmodes._sources import source_of
+from chainmodes._table import read_frame
 
 ODD_NAME = 'Say "when"; DROP TABLE {0} -- it\'s =1'
 ODD_LEVELS = ["=1+1", 'O\'Brien "Bob"', "a*", "ab?", "<r>x</r>", "Zürich", "서울", "1-2", "007", "50%_"]
@@ -45,6 +48,9 @@ def export(n_rows, seed):
         "Heard from": [", ".join(np.array(SOURCES)[row]) for row in ticks(SOURCES)],
         **{f"plan_{level}": (plan == level).astype(int).astype(str) for level in ("basic", "plus", "pro")},
     }
+    columns["height"] = [
+        f"{int(h[:-2]) / 100} m" if h and i % 9 == 0 else h for i, h in enumerate(columns["height"])
+    ]
     columns[ODD_NAME][:3] = "a secret that three people share"
     return pd.DataFrame(columns)
 
@@ -57,11 +63,33 @@ def awkward(tmp_path_factory):
     second.loc[10:13, "likes it"] = ["AGREE", "agree ", "Maybe", "strongly AGREE"]
     second.loc[14:16, "Heard from"] = ["Television", "Radio,Friends", "Television, Radio"]
     second.loc[17:19, "age"] = ["18", "45.5", "90"]
+    second.loc[21:23, "joined"] = ["3 Feb 2022", "March 14, 2020", "2021-7-24 10:30"]
+    second.loc[24:26, "Pets? - Cat"] = ["No", "x", "?"]
+    second.loc[27, ["plan_basic", "plan_plus", "plan_pro"]] = ["1", "1", "0"]
+    second.loc[28:29, "height"] = ["1.9 m", "150"]
+    second.loc[31:32, "owner"] = ["No\xa0", "\tYes"]
     second.loc[20, second.columns[1:]] = ""
     export(600, 0).to_csv(folder / "first.csv", index=False)
     second.to_csv(folder / "second.csv", index=False)
     with pytest.warns(match="email"):
         return folder, KPrototypes(3, kinds={"joined": "interval"}, random_state=0).fit(folder / "first.csv")
+
+
+@pytest.fixture(scope="session")
+def totals_of():
+    """Each row's points, as Python reads its cells. A misread cell seldom changes a label, but shows here."""
+
+    def totals_of(tool, table):
+        card = tool._card
+
+        def add_up(frame, threads):
+            (rows,) = card.schema.encode(read_frame(frame, card.schema.kinds_of))
+            pairs = zip(card.items, card.tables, strict=True)
+            return card.start + sum(points[item.of(rows)] for item, points in pairs)
+
+        return source_of(table, card.schema).per_row(add_up, SERIAL).tolist()
+
+    return totals_of
 
 
 @pytest.fixture(scope="session", params=[5, None], ids=["five", "all"])

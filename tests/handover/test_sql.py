@@ -10,6 +10,7 @@ import pytest
 from planted import mixed, planted
 
 from chainmodes import KModes, KPrototypes
+from chainmodes._files import read_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::chainmodes.ChainmodesWarning")
 TABLE = 'next "wave"'
@@ -35,14 +36,14 @@ def run(request):
 
 
 @pytest.mark.parametrize("as_text", [True, False], ids=["text", "typed"])
-def test_a_raw_export(awkward, tool, run, as_text):
+def test_a_raw_export(awkward, tool, totals_of, run, as_text):
     path = awkward[0] / "second.csv"
     frame = pd.read_csv(path, dtype=str, keep_default_na=False) if as_text else pd.read_csv(path)
     if not as_text:
-        frame["joined"] = pd.to_datetime(frame["joined"], dayfirst=True)
+        frame["joined"] = pd.to_datetime(frame["joined"], dayfirst=True, format="mixed")
     found = run(frame[tool.columns], tool.to_sql(TABLE))
     assert found["cluster"].tolist() == tool.predict(path).tolist()
-    assert found["cluster"].nunique() == 3
+    assert found.filter(like="points_").values.tolist() == totals_of(tool, path)
 
 
 def test_with_all_columns_the_export_is_scored_as_by_the_model(awkward):
@@ -51,6 +52,14 @@ def test_with_all_columns_the_export_is_scored_as_by_the_model(awkward):
     assert set(tool.columns) == set(pd.read_csv(path).columns) - {"email"}
     assert (tool.predict(path) == model.predict(path)).mean() > 0.95
     assert "secret" not in tool.to_sql("t")
+
+
+@pytest.mark.parametrize("name", ["thanksgiving-poll.csv", "star-wars-survey.csv", "bank.csv"])
+def test_published_files(data_folder, totals_of, run, name):
+    path = data_folder / "raw" / name
+    tool = KPrototypes(3, random_state=0).fit(path).typing_tool(path, 15)
+    cells = read_file(path).cells.to_pandas().astype(object)
+    assert run(cells, tool.to_sql(TABLE)).filter(like="points_").values.tolist() == totals_of(tool, path)
 
 
 def test_decimal_commas(tmp_path, run):

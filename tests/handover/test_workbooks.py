@@ -37,12 +37,16 @@ def recalculated(path):
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
-def test_typed_answers_give_the_tools_labels(awkward, tool, tmp_path):
+def test_typed_answers_give_the_tools_labels(awkward, tool, totals_of, tmp_path):
     source = awkward[0] / "second.csv"
     texts = pd.read_csv(source, dtype=str, keep_default_na=False)[tool.columns]
-    typed = pd.read_csv(source, parse_dates=["joined"], dayfirst=True)[tool.columns]
+    typed = pd.read_csv(
+        source,
+    )
+    typed = typed.assign(joined=pd.to_datetime(typed["joined"], dayfirst=True, format="mixed"))[tool.columns]
     book = openpyxl.load_workbook(tool.save(tmp_path / "tool.xlsx"))
     assert [cell.value for cell in book["Type many"][1][3:]] == tool.columns
+    assert max(len(cell.value) for cell in book["Working"][1]) < 8192  # Excel's limit
 
     def put(cell, value):
         cell.value = None if pd.isna(value) or value == "" else value
@@ -63,6 +67,11 @@ def test_typed_answers_give_the_tools_labels(awkward, tool, tmp_path):
     found = list(book["Type many"].iter_rows(2, 602, max_col=3, values_only=True))
     assert [row[:2] for row in found] == [*expected, *expected, (None, None)]
     assert (book["Type one"]["B3"].value, book["Type one"]["B4"].value) == expected[30]
+    worked = [list(row[-3:]) for row in book["Working"].iter_rows(2, 601, values_only=True) if row[0]]
+    assert (
+        worked
+        == [each for each, row in zip(totals_of(tool, source), texts.values, strict=True) if any(row)] * 2
+    )
     if "likes it" in tool.columns:
         assert [row[2] for row in found[10:14]] == [0, 0, 1, 0]
 

@@ -66,10 +66,10 @@ class Bands:
         if not filled.any():
             return cls(column, position, np.empty(0), np.zeros(1), False)
         values, inverse = np.unique(numbers[filled], return_inverse=True)
-        shares = np.cumsum(np.bincount(inverse, sample.weights[filled]))
-        shares /= shares[-1]
+        cumulative = np.cumsum(np.bincount(inverse, sample.weights[filled]))
+        shares = cumulative / cumulative[-1]
         n_rows = np.append(0, np.cumsum(np.bincount(inverse, copies[filled])))
-        bounds, starts = [], [0]
+        bounds, starts = list[float](), [0]
         while (n_left := most - len(bounds)) > 1 and starts[-1] < len(values) - 1:
             below = shares[starts[-1] - 1] if starts[-1] else 0.0
             wanted = below + (1 - below) / n_left * np.array([0.7, 1.3])

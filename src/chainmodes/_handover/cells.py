@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._table import Column, Form, RawTable, Schema
+from .._table import Column, Form, Name, RawTable, Schema
 from .._table.cells import blank_keys
 from .._table.levels import Level, as_number
 from .._table.notation import Notation
@@ -28,6 +28,12 @@ class Cells:
 
     schema: Schema
     column: Column
+
+    @cached_property
+    def inputs(self) -> list[Name]:
+        """Their columns, in the order of the user's table."""
+        own = set(self.column.inputs)
+        return [name for name in self.schema.inputs if name in own]
 
     @cached_property
     def codes(self) -> dict[str, int]:
@@ -97,7 +103,7 @@ class Cells:
     @property
     def sentinels(self) -> list[float]:
         """The numbers that stand for a blank. Any word does anyway."""
-        keys = blank_keys([*self.column.blanks, *self.schema.file.na])
+        keys = blank_keys([] if self.column.is_date else [*self.column.blanks, *self.schema.file.na])
         return sorted(float(key) for key in keys if isinstance(key, int | float))
 
     @property

@@ -79,6 +79,8 @@ class Crosstab:
     effective_bases: NDArray[np.float64]
     """For each cluster, and last for all rows."""
     is_survey: bool
+    n_left_out: int
+    """The rows that answered too little to be placed, or have no weight."""
 
     @classmethod
     def of(cls, clustering: Clustering, table: Table) -> Self:
@@ -106,6 +108,7 @@ class Crosstab:
             n_rows,
             effective_size(weight, squared_weight),
             table.is_survey,
+            table.parts.total(_n_weightless),
         )
 
     def to_frame(self, library: str) -> Any:
@@ -127,7 +130,7 @@ def scale_of(column: Column) -> NDArray[np.float64] | None:
     if not column.is_rating or len(levels) < 3:
         return None
     is_numbered = all(isinstance(level, int | float) for level in levels)
-    score = {level: level if is_numbered else i for i, level in enumerate(levels, 1)}
+    score: dict[Level, Any] = {level: level if is_numbered else i for i, level in enumerate(levels, 1)}
     return np.array([score.get(level, np.nan) for level in column.levels], float)
 
 
@@ -151,6 +154,10 @@ def _count(items: list[Answers], clustering: Clustering, is_survey: bool, rows: 
             block[:2, :, 0] = [np.bincount(labels, weights * values**power, k) for power in (1, 2)]
         blocks.append(block)
     return np.concatenate(blocks, axis=2)
+
+
+def _n_weightless(rows: Rows) -> int:
+    return int((rows.weights == 0).sum())
 
 
 def _measured(column: Column, numbers: NDArray[np.float32]) -> NDArray[np.float64]:

@@ -18,8 +18,6 @@ from .sheets import serial_day
 BLANK_LINE, UNKNOWN_LINE = 3, 4
 """The lines of the points table for no answer, and for one that is not recognised."""
 
-_LARGE = 10**7
-
 
 @dataclass(eq=False)
 class Lookups:
@@ -46,13 +44,15 @@ class Lookups:
 
 @dataclass(frozen=True)
 class Template:
-    """A formula in which {0}, {1} and so on stand for the cells of `inputs`."""
+    """A formula in which {0} stands for an item's own cell, and {all} for the range of its `inputs`."""
 
     text: str
-    inputs: tuple[Name, ...]
+    own: Name
+    inputs: list[Name]
 
-    def at(self, cells: Mapping[Name, str]) -> str:
-        return self.text.format(*(cells[name] for name in self.inputs))
+    def at(self, sheet: str, cells: Mapping[Name, str]) -> str:
+        first, last = cells[self.inputs[0]], cells[self.inputs[-1]]
+        return self.text.format(f"{sheet}!{cells[self.own]}", all=f"{sheet}!{first}:{last}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,8 @@ class LineFinder:
             text = self._band(item)
         else:
             text = self._level(item) if item.column.form is Form.PLAIN else self._derived(item)
-        return Template(text, item.column.inputs)
+        own = item.column.name if item.column.form is Form.BOX else self.cells.inputs[0]
+        return Template(text, own, self.cells.inputs)
 
     def _line(self, item: Levels, code: int) -> int:
         return self.first_line + item.answer_of[code] - 1 if code in item.answer_of else BLANK_LINE
@@ -83,10 +84,9 @@ class LineFinder:
 
     def _derived(self, item: Levels) -> str:
         cells, column, line = self.cells, item.column, partial(self._line, item)
-        typed, blank = [f"{{{i}}}" for i in range(len(column.inputs))], line(column.code_of(None))
+        blank = line(column.code_of(None))
         if column.form is Form.BOX:
-            own = typed[column.inputs.index(column.name)]
-            answered = f"IF({self._is_among(own, cells.unticked_texts)},{line(1)},{line(2)})"
+            answered = f"IF({self._is_among('{0}', cells.unticked_texts)},{line(1)},{line(2)})"
         elif column.form is Form.CHOICE:
             separator = self.lookups.cell(column.separator)
             text = f"LOWER({separator}&{self._without('{0}', cells.around_choices)}&{separator})"
@@ -95,15 +95,14 @@ class LineFinder:
             choice = self.lookups.cell(cells.listed(column.choice))
             answered = f"IF(ISNUMBER(FIND(LOWER({choice}),{text})),{line(2)},{line(1)})"
         else:
-            # Each 1 adds its line and a large number, by which two of them are told from one.
-            total = "+".join(
-                f'(LOWER({each})="{on}")*{_LARGE + line(code)}'
-                for code, each in enumerate(typed, 1)
-                for on in ON_TEXTS
-            )
-            by_count = f"{line(len(typed) + 1)},MOD({total},{_LARGE}),{blank}"
-            answered = f"CHOOSE(1+MIN(2,INT(({total})/{_LARGE})),{by_count})"
-        return f"IF({self._is_among('&'.join(typed), cells.blank_texts)},{blank},{answered})"
+            is_on = self._is_among("{all}", ON_TEXTS)
+            place = f"SUMPRODUCT({is_on}*(ROW({{all}})+COLUMN({{all}})))-ROW({{0}})-COLUMN({{0}})+1"
+            code_of = {name: code for code, name in enumerate(column.inputs, 1)}
+            lines = self.lookups.range(line(code_of[name]) for name in cells.inputs)
+            by_count = f"{line(len(code_of) + 1)},INDEX({lines},{place}),{blank}"
+            answered = f"CHOOSE(1+MIN(2,SUMPRODUCT(--{is_on})),{by_count})"
+        n_blanks = f"SUMPRODUCT(--{self._is_among('{all}', cells.blank_texts)})"
+        return f"IF({n_blanks}={len(cells.inputs)},{blank},{answered})"
 
     def _band(self, item: Bands) -> str:
         is_date = item.column.is_date
@@ -146,8 +145,10 @@ class LineFinder:
         in_words = day(fields[2], named_month, f"IFERROR({fields[0]},{fields[1]})")
         return f"IF({named_month}>0,{in_words},IF({fields[0]}>31,{day(*fields)},{in_order}))"
 
-    def _is_among(self, cell: str, texts: Iterable[str]) -> str:
-        return f"SUMPRODUCT(--EXACT({self.lookups.range(texts)},{_lowered(cell)}))>0"
+    def _is_among(self, cells: str, texts: Iterable[str]) -> str:
+        """For each of `cells`. MATCH would take a typed * or ? for a wildcard."""
+        listed = self.lookups.cell("¦" + "".join(f"{text}¦" for text in dict.fromkeys(texts)))
+        return f'ISNUMBER(FIND("¦"&{_lowered(cells)}&"¦",{listed}))'
 
     def _without(self, text: str, marks: Iterable[str]) -> str:
         for mark in marks:

@@ -122,7 +122,7 @@ class Regression:
         start, *tables = np.split(basis @ terms, np.cumsum([1, *(len(self.bases[i]) for i in items)])[:-1])
         return Fit(Points(start[0], dict(zip(items, tables, strict=True))), terms, found.fun)
 
-    def gains(self, points: Points) -> NDArray[np.float64]:
+    def gains(self, points: Points) -> NDArray:
         """What each item would add to the log evidence, by one Newton step and Laplace's approximation."""
         design, basis = self._everything
         chances = self._chances(points.totals(self.examples.answers))[0]

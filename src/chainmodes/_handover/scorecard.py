@@ -25,7 +25,7 @@ class Scorecard:
 
     @property
     def inputs(self) -> list[Name]:
-        return list(dict.fromkeys(name for item in self.items for name in item.column.inputs))
+        return list(dict.fromkeys(name for item in self.items for name in self.cells_of(item).inputs))
 
     def cells_of(self, item: Answers) -> Cells:
         return Cells(self.schema, item.column)

@@ -36,7 +36,7 @@ WHOLE_TITLE = 10_000
 
 _LINE_HEIGHT = 15
 _MOST_HEIGHT = 409
-_PAGE_SHAPE = 3.7  # points of a landscape page's height for each letter of its width
+_PAGE_SHAPE = 3.95  # points of a landscape page's height for each letter of its width
 _MOST_CHARACTERS = 32_767
 _NOT_IN_TITLES = re.compile(r"[\[\]:*?/\\']")
 

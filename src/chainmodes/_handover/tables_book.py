@@ -1,8 +1,7 @@
-"""The tables as a workbook that is fit to send: it shows nothing that fewer than five rows have."""
+"""The tables as a workbook that is fit to send."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
@@ -10,18 +9,14 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
-from numpy.typing import NDArray
 
 from .._describe.clusters import SMALL_BASE
-from .._describe.titles import titles_of
 from .._describe.traits import FEWEST_SHARED
 from .._errors import InputError
 from .._files.workbook_writing import import_xlsxwriter
-from .._table import Kind
 from .._table.levels import plain
-from .._wording import counted, percent, width
-from .answers import is_choice, level_text
-from .crosstab import Breakdown, Crosstab, scale_of
+from .._wording import counted, width
+from .crosstab import Crosstab
 from .sheets import (
     BAND,
     CENTRED,
@@ -34,59 +29,20 @@ from .sheets import (
     RULED,
     TEXT,
     TITLE,
-    WHOLE_TITLE,
     Book,
     Sheet,
     Style,
     new_book,
     segment_titles,
-    serial_day,
 )
 from .significance import FALSE_DISCOVERY_RATE
+from .tabulation import Line, Tabulation, highlights, tabulations_of
 
-_N_HIGHLIGHTS = 5
 _MARKS: dict[int, tuple[str, Style]] = {
     0: ("_ _▲", {}),
     1: ('" ▲"', {"font_color": "#0B5394", "bg_color": "#DCEAF7"}),
     -1: ('" ▼"', {"font_color": "#A33B00"}),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class _Line:
-    """One figure, for all rows and then for each segment."""
-
-    text: str
-    values: NDArray[np.float64]
-    marks: NDArray[np.int64]
-    number_format: str = "0%"
-    is_summary: bool = False
-
-    @classmethod
-    def of(cls, text: str, each: Breakdown, figure: str, at: int = 0) -> "_Line":
-        figures = each.figures[figure]
-        values = np.append(figures.overall[at], figures.values[:, at])
-        is_shown = np.roll(each.bases, 1) > FEWEST_SHARED - 0.5
-        marks = np.append(0, figures.marks[:, at]) * is_shown
-        return cls(text, np.where(is_shown, values, np.nan), marks, is_summary=figure != "share")
-
-    def cells(self) -> Iterator[tuple[Any, Style]]:
-        weight = {"bold": self.is_summary}
-        yield self.text, TEXT | INDENTED | weight
-        for value, mark in zip(self.values.tolist(), self.marks.tolist(), strict=True):
-            sign, colours = _MARKS[mark]
-            style = CENTRED | weight | colours | {"num_format": self.number_format + sign}
-            yield ("–", CENTRED | QUIET) if math.isnan(value) else (value, style)
-
-
-@dataclass(frozen=True, eq=False)
-class _Block:
-    """One question's table."""
-
-    title: str
-    short_title: str
-    lines: list[_Line]
-    first: Breakdown
 
 
 def check_path(path: str | PathLike[str]) -> None:
@@ -104,67 +60,25 @@ def write_tables(
     further_sheets: Iterable[tuple[str, Any]] = (),
 ) -> None:
     """`further_sheets` are a title and a frame each, and are written as they are."""
-    blocks = list(_blocks(crosstab.breakdowns))
+    tables = list(tabulations_of(crosstab))
     with new_book(path) as book:
-        _write_summary(book, title, crosstab, names, blocks)
+        _write_summary(book, title, crosstab, names, tables)
         contents = book.sheet("Questions", [7, 100, 14, 10, 16])
-        rows = _write_blocks(_segment_sheet(book, "Tables", crosstab, names), blocks, crosstab.is_survey)
-        _write_contents(contents, blocks, rows)
-        if rated := [block for block in blocks if "top_two" in block.first.figures]:
+        rows = _write_tables(_segment_sheet(book, "Tables", crosstab, names), tables, crosstab.is_survey)
+        _write_contents(contents, tables, rows)
+        if rated := [table for table in tables if "top_two" in table.first.figures]:
             _write_ratings(_segment_sheet(book, "Ratings", crosstab, names), rated)
         for sheet_title, frame in further_sheets:
             _write_frame(book, sheet_title, frame)
 
 
-def _blocks(breakdowns: list[Breakdown]) -> Iterator[_Block]:
-    titles = titles_of([each.column for each in breakdowns])
-
-    def question_of(each: Breakdown) -> Any:
-        """The choices of a question share a table, as long as they share a base."""
-        is_shared = is_choice(each.column)
-        return (each.column.question, each.bases.tolist()) if is_shared else each.column.name
-
-    for _, group in groupby(breakdowns, question_of):
-        members = list(group)
-        first, title = members[0], titles[members[0].column.name]
-        if not is_choice(first.column):
-            yield _Block(title.text(WHOLE_TITLE), title.text(50), list(_lines(first)), first)
-        elif ticked := [each for each in members if 1 in each.shown]:
-            lines = [_Line.of(each.column.label or each.column.choice, each, "share", 1) for each in ticked]
-            yield _Block(
-                title.question.full,
-                title.question.text(50),
-                sorted(lines, key=lambda line: -line.values[0]),
-                first,
-            )
-
-
-def _lines(each: Breakdown) -> Iterator[_Line]:
-    lines = [_Line.of(level_text(each.levels[at]), each, "share", at) for at in each.shown.tolist()]
-    is_ordered = each.column.kind is not Kind.NOMINAL or not all(isinstance(v, str) for v in each.levels)
-    yield from lines if is_ordered else sorted(lines, key=lambda line: -line.values[0])
-    if lines and (rest := 1 - np.sum([line.values for line in lines], axis=0))[0] > 1e-9:
-        yield _Line("Rarer answers", rest.clip(0), np.zeros(len(rest), np.int64))
-    if "top_two" in each.figures:
-        rated = [at for at, level in enumerate(each.levels) if level is not None]
-        for figure, words, box in ("top_two", "Top two", rated[-2:]), ("bottom_two", "Bottom two", rated[:2]):
-            levels = ", ".join(level_text(each.levels[at]) for at in box)
-            yield _Line.of(f"{words} ({levels})" if np.isin(box, each.shown).all() else words, each, figure)
-    if "mean" in each.figures:
-        yield _mean_line(each)
-
-
-def _mean_line(each: Breakdown) -> _Line:
-    line = _Line.of("Mean", each, "mean")
-    if (scale := scale_of(each.column)) is not None:
-        return replace(
-            line, text=f"Mean ({np.nanmin(scale):g} to {np.nanmax(scale):g})", number_format="0.00"
-        )
-    if each.column.is_date:
-        return replace(line, values=serial_day(line.values), number_format="yyyy-mm-dd")
-    size = np.nanmax(np.abs(line.values), initial=0) or 1
-    n_decimals = 0 if size >= 10_000 else min(max(2 - math.floor(math.log10(size)), 1), 12)
-    return replace(line, number_format=f"0.{'0' * n_decimals}" if n_decimals else "#,##0")
+def _cells(line: Line, title: str = "") -> Iterator[tuple[Any, Style]]:
+    weight = {"bold": line.figure != "share" and not title}
+    yield title or line.text, TEXT | INDENTED | weight
+    for value, mark in zip(line.values.tolist(), line.marks.tolist(), strict=True):
+        sign, colours = _MARKS[mark]
+        style = CENTRED | weight | colours | {"num_format": line.number_format + sign}
+        yield ("–", CENTRED | QUIET) if math.isnan(value) else (value, style)
 
 
 def _segment_sheet(book: Book, title: str, crosstab: Crosstab, names: Sequence[str]) -> Sheet:
@@ -177,17 +91,17 @@ def _segment_sheet(book: Book, title: str, crosstab: Crosstab, names: Sequence[s
     return sheet
 
 
-def _write_blocks(sheet: Sheet, blocks: list[_Block], is_survey: bool) -> list[int]:
+def _write_tables(sheet: Sheet, tables: list[Tabulation], is_survey: bool) -> list[int]:
     """Return the row at which each begins."""
     rows = []
-    for number, block in enumerate(blocks, 1):
+    for number, table in enumerate(tables, 1):
         sheet.skip()
         rows.append(sheet.row)
-        sheet.across(f"{number}. {block.title}{'' if block.first.is_fitted else ' (profiled)'}", BAND)
-        for line in block.lines:
-            sheet.line(line.cells())
+        sheet.across(f"{number}. {table.title}{'' if table.first.is_fitted else ' (profiled)'}", BAND)
+        for line in table.lines:
+            sheet.line(_cells(line))
         bases, effective = (
-            np.roll(each, 1).tolist() for each in (block.first.bases, block.first.effective_bases)
+            np.roll(each, 1).tolist() for each in (table.first.bases, table.first.effective_bases)
         )
         looks = [COUNT | QUIET | {"num_format": _base_format(n)} for n in effective]
         sheet.line([("Base (answered)", QUIET | INDENTED), *zip(bases, looks, strict=True)])
@@ -197,72 +111,45 @@ def _write_blocks(sheet: Sheet, blocks: list[_Block], is_survey: bool) -> list[i
     return rows
 
 
-def _write_ratings(sheet: Sheet, blocks: list[_Block]) -> None:
+def _write_ratings(sheet: Sheet, tables: list[Tabulation]) -> None:
     """Every rating on one line, which is how a battery of statements is read."""
-    for start in ("Top two", "Mean"):
-        picked = [
-            (block, line)
-            for block in blocks
-            for line in block.lines
-            if line.is_summary and line.text.startswith(start)
-        ]
+    starts = []
+    for figure in ("top_two", "mean"):
+        picked = [(table, line) for table in tables for line in table.lines if line.figure == figure]
         for heading, group in groupby(picked, lambda pair: pair[1].text):
             sheet.skip()
+            starts.append(sheet.row)
             sheet.across(heading, BAND)
-            for block, line in group:
-                sheet.line(replace(line, text=block.title, is_summary=False).cells())
+            for table, line in group:
+                sheet.line(_cells(line, table.title))
+    sheet.keep_together(starts)
 
 
-def _write_contents(sheet: Sheet, blocks: list[_Block], rows: list[int]) -> None:
+def _write_contents(sheet: Sheet, tables: list[Tabulation], rows: list[int]) -> None:
     sheet.header(["Table", "Question", "Role", "Base", "Widest marked gap from all"], left=(0, 1))
     sheet.freeze()
-    for number, (block, row) in enumerate(zip(blocks, rows, strict=True), 1):
-        gaps = [np.abs(line.values - line.values[0])[line.marks != 0] for line in _shares(block)]
-        gap = max((float(each.max()) for each in gaps if len(each)), default=None)
+    for number, (table, row) in enumerate(zip(tables, rows, strict=True), 1):
         sheet.native.write_url(sheet.row, 0, f"internal:Tables!A{row + 1}")
         sheet.line(
             [
                 (number, RULED | {"align": "left", "font_color": "#0B5394", "underline": 1}),
-                (block.title, TEXT | RULED),
-                ("fitted" if block.first.is_fitted else "profiled", CENTRED | RULED),
-                (block.first.bases[-1], COUNT | RULED),
-                (gap and 100 * gap, CENTRED | RULED | {"num_format": '0" points"'}),
+                (table.title, TEXT | RULED),
+                ("fitted" if table.first.is_fitted else "profiled", CENTRED | RULED),
+                (table.first.bases[-1], COUNT | RULED),
+                (100 * table.widest_gap or None, CENTRED | RULED | {"num_format": '0" points"'}),
             ]
         )
 
 
-def _shares(block: _Block) -> list[_Line]:
-    return [line for line in block.lines if line.number_format == "0%"]
-
-
-def _highlights(blocks: list[_Block], segment: int) -> str:
-    """The answers that a segment gives most above the whole sample: one of each question."""
-    found = []
-    for block in blocks:
-        if higher := [line for line in _shares(block) if line.marks[segment + 1] > 0]:
-            line = max(higher, key=lambda line: line.values[segment + 1] - line.values[0])
-            found.append((line.values[segment + 1], line.values[0], block.short_title, line.text))
-    found.sort(key=lambda each: each[1] - each[0])
-    return "\n".join(
-        f"{title}: {text}, {percent(share)} (all: {percent(overall)})"
-        for share, overall, title, text in found[:_N_HIGHLIGHTS]
-    )
-
-
 def _write_summary(
-    book: Book, title: str, crosstab: Crosstab, names: Sequence[str], blocks: list[_Block]
+    book: Book, title: str, crosstab: Crosstab, names: Sequence[str], tables: list[Tabulation]
 ) -> None:
-    bases = {"Rows": crosstab.bases} | (
-        {"Effective base": crosstab.effective_bases} if crosstab.is_survey else {}
-    )
+    bases = {"Rows": crosstab.bases}
+    if crosstab.is_survey:
+        bases["Effective base"] = crosstab.effective_bases
     sheet = book.sheet("Summary", [10, 32, 10, *[10] * len(bases), 90])
     sheet.across(title, TITLE)
-    weighted = f" Shares and means are weighted; the effective size is {crosstab.effective_bases[-1]:,.0f}."
-    sheet.across(
-        f"{counted(crosstab.bases[-1], 'row')} in {counted(len(names), 'segment')}, by "
-        f"{counted(len(blocks), 'question')}.{weighted * crosstab.is_survey}",
-        NOTE,
-    )
+    sheet.across(" ".join(_sample_notes(crosstab)), NOTE)
     sheet.skip()
     sheet.header(["Segment", "Name", "Share", *bases, "What stands out"], left=(1, 3 + len(bases)))
     for c, name in enumerate(names):
@@ -273,13 +160,21 @@ def _write_summary(
                 (name, TEXT | RULED | {"bold": True}),
                 (crosstab.shares[c], PERCENT | RULED),
                 *((each[c], style) for each in bases.values()),
-                (_highlights(blocks, c), TEXT | RULED),
+                ("\n".join(highlights(tables, c)), TEXT | RULED),
             ]
         )
     sheet.skip()
     sheet.across("How to read the tables", HEADING)
     for note in _NOTES:
         sheet.across(note, NOTE)
+
+
+def _sample_notes(crosstab: Crosstab) -> Iterator[str]:
+    yield f"{counted(crosstab.bases[-1], 'row')} in {counted(len(crosstab.bases) - 1, 'segment')}."
+    if crosstab.n_left_out:
+        yield f"Left out: {counted(crosstab.n_left_out, 'row')} with too few answers or no weight."
+    if crosstab.is_survey:
+        yield f"Shares and means are weighted; the effective size is {crosstab.effective_bases[-1]:,.0f}."
 
 
 def _base_format(effective_base: float) -> str:
@@ -313,6 +208,6 @@ def _write_frame(book: Book, title: str, native: Any) -> None:
 def _plain_cell(cell: Any) -> tuple[Any, Style]:
     if isinstance(cell, bool):
         return "yes" if cell else "no", CENTRED
-    return cell, TEXT if isinstance(cell, str) else CENTRED | {
-        "num_format": "#,##0.000" if isinstance(cell, float) else "0"
-    }
+    if isinstance(cell, str):
+        return cell, TEXT
+    return cell, CENTRED | {"num_format": "#,##0.000" if isinstance(cell, float) else "0"}

@@ -105,7 +105,7 @@ class _Trainer:
         )
         return regression.fit(range(len(self.items))).points.rounded(self._detail.points_per_log_odds)
 
-    def confusion(self, points: Points, weights: NDArray) -> NDArray[np.float64]:
+    def confusion(self, points: Points, weights: NDArray) -> NDArray:
         k = len(self._clustering)
         pairs = self.examples.labels * k + points.labels(self.examples.answers)
         return np.bincount(pairs, weights, k * k).reshape(k, k)
@@ -134,7 +134,7 @@ def _items(
         if column.form is Form.BOX and not detail.sees_skips:
             column, kept = replace(column, sources=()), np.array([2])
         elif is_choice(column):
-            kept = np.arange(1, 3)
+            kept = np.arange(1, len(column.levels) + 1)
         if len(kept):
             items.append(Levels(column, j, kept))
     for j, column in enumerate(schema.numeric):

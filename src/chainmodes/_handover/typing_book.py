@@ -57,9 +57,7 @@ class _Field:
 
 def write_typing_book(path: str | PathLike[str], card: Scorecard, agreement: Agreement) -> None:
     k, lookups = len(card.names), Lookups()
-    titles = {
-        name: title.text(WHOLE_TITLE) for name, title in titles_of([i.column for i in card.items]).items()
-    }
+    titles = {name: title.text(WHOLE_TITLE) for name, title in titles_of(card.schema.used).items()}
     with new_book(path) as book:
         form = book.sheet("Type one", [62, 40, 44])
         batch = book.sheet("Type many", [10, 30, 13, *[22] * len(card.inputs)])
@@ -102,14 +100,15 @@ class _Working:
     last_line: int
     names: str
 
-    def add(self, cells: Mapping[Name, str], typed: str) -> _Result:
-        """`cells` says where each column is typed, and `typed` is the range of them all."""
+    def add(self, source: Sheet, cells: Mapping[Name, str]) -> _Result:
+        """`cells` says where in `source` each column is typed. They are side by side, and in order."""
+        name, places = f"'{source.native.name}'", list(cells.values())
         row, n_items = self.sheet.row, len(self.templates)
         started, lines = address(row, 0), f"{address(row, 1)}:{address(row, n_items)}"
         totals = [address(row, n_items + 1 + c) for c in range(self.n_clusters)]
-        self.sheet.formula(0, f'=IF(COUNTA({typed})>0,1,"")', {})
+        self.sheet.formula(0, f'=IF(COUNTA({name}!{places[0]}:{places[-1]})>0,1,"")', {})
         formulas = [
-            *(each.at(cells) for each in self.templates),
+            *(each.at(name, cells) for each in self.templates),
             *(self._total(lines, c) for c in range(len(totals))),
         ]
         for column, formula in enumerate(formulas, 1):
@@ -117,9 +116,16 @@ class _Working:
         self.sheet.skip()
         scores = f"Working!{totals[0]}:{totals[-1]}"
         best = f"MATCH(MAX({scores}),{scores},0)"
-        shown = [f"{best}-1", f"INDEX({self.names},{best})", f"COUNTIF(Working!{lines},{UNKNOWN_LINE})"]
-        segment, name, n_unknown = (f'=IF(Working!{started}="","",{formula})' for formula in shown)
-        return _Result(segment, name, n_unknown, [f"=Working!{total}" for total in totals])
+
+        def shown(formula: str) -> str:
+            return f'=IF(Working!{started}="","",{formula})'
+
+        return _Result(
+            shown(f"{best}-1"),
+            shown(f"INDEX({self.names},{best})"),
+            shown(f"COUNTIF(Working!{lines},{UNKNOWN_LINE})"),
+            [f"=Working!{total}" for total in totals],
+        )
 
     def _total(self, lines: str, cluster: int) -> str:
         numbers, points = (
@@ -185,8 +191,8 @@ def _fields_of(item: Answers, card: Scorecard, title: str, lookups: Lookups) -> 
         yield _Field(
             column.name,
             title,
-            "Choose it if ticked, or else leave empty",
-            options([level_text(column.choice)]),
+            "Choose it if ticked. Empty means No",
+            options([level_text(column.choice), "No"]),
         )
     elif column.form is Form.CHOICE:
         choices = [str(other.column.choice) for other in card.items if other.column.inputs == column.inputs]
@@ -207,8 +213,7 @@ def _write_form(
     sheet: Sheet, fields: list[_Field], working: _Working, card: Scorecard, agreement: Agreement
 ) -> None:
     first = 7
-    cells = {field.name: f"'Type one'!{address(first + i, 1)}" for i, field in enumerate(fields)}
-    result = working.add(cells, f"'Type one'!{address(first, 1)}:{address(first + len(fields) - 1, 1)}")
+    result = working.add(sheet, {field.name: address(first + i, 1) for i, field in enumerate(fields)})
     sheet.across("Typing tool", TITLE)
     sheet.across(
         "Give one person's answers in the yellow cells; a question may be left empty. For a list of people, "
@@ -245,8 +250,7 @@ def _write_batch(sheet: Sheet, fields: list[_Field], working: _Working) -> None:
         _offer(sheet, field, (1, column), n_rows)
     sheet.native.print_area(0, 0, 25, len(fields) + 2)
     for row in range(1, n_rows + 1):
-        cells = {field.name: f"'Type many'!{address(row, 3 + j)}" for j, field in enumerate(fields)}
-        result = working.add(cells, f"'Type many'!{address(row, 3)}:{address(row, 2 + len(fields))}")
+        result = working.add(sheet, {field.name: address(row, j) for j, field in enumerate(fields, 3)})
         sheet.formula(0, result.segment, CENTRED | RULED | {"bold": True})
         sheet.formula(1, result.name, RULED)
         sheet.formula(2, result.n_unknown, CENTRED | RULED | QUIET)
