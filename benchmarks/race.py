@@ -24,6 +24,8 @@ from sklearn.metrics import adjusted_rand_score
 
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("CHAINMODES_DATA", HERE.parents[1] / "shared" / "data"))
+# An installed package has its bytecode, so a checkout must be let to write it.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 RATINGS = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
 
 
@@ -74,7 +76,7 @@ if DATA.is_dir():
 def timed(arguments):
     """Wall and processor seconds."""
     used, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True, env=ENVIRONMENT)
     now = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.perf_counter() - started, now.ru_utime + now.ru_stime - used.ru_utime - used.ru_stime
 

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 
 from .. import __version__
+from . import handover
 from .input_arguments import add_columns, add_input, whole_number
 
 METHOD_NAMES = ("mixture", "chain", "kmodes", "kprototypes", "krepresentatives")
@@ -33,13 +34,18 @@ def build_parser() -> ArgumentParser:
     fit.add_argument("--scheduler", metavar="ADDRESS", help="fit on a Dask cluster that can see the files")
     _add_seed(fit)
     _add_output(fit, required=False)
+    handover.add_arguments(fit)
 
     predict = command("predict", "label a table with a saved model, and report drift")
     predict.add_argument("model", metavar="MODEL", help="a model written by fit --save")
     predict.add_argument(
         "--ignore", action="append", default=[], metavar="COL", help="go on without a fitted column"
     )
+    predict.add_argument(
+        "--profile", action="append", default=[], metavar="COL", help="a further column for --tables"
+    )
     _add_output(predict, required=True)
+    handover.add_arguments(predict)
 
     inspect = command("inspect", "show how a file is read, and what each column holds")
 

@@ -28,6 +28,7 @@ from .._report.text import findings_text
 from .._selection.choosing import DEFAULT_KS
 from .._sources.streams import FileSource
 from .._table import Kind, Table
+from . import handover
 from .console import as_json, say
 from .inputs import column_options, column_weights, open_file, shape_of
 from .labelling import Labelling, check_counts, check_new_columns, check_outputs, labelled, weights_of
@@ -52,13 +53,14 @@ def run(args: Namespace) -> str:
             table = open_tables.enter_context(model.read(source, threads, args.profile))
             described = _counted(replace(model, names=cluster_names(model), counted=None), table)
         findings = _findings(args, fit, described, table, source)
+        handed_over = handover.write(args, model, table)
         labelling = Labelling(model, args)
         if args.out or args.label:
             labelling.run(source, _records(args, model, fit.table, threads))
         if args.save:
             save_model(model, args.save)
         if args.json:
-            return as_json(_result(fit, findings, labelling))
+            return as_json(_result(fit, findings, labelling) | handed_over)
     changes = [f"Against {args.like}:\n{fit.changes}"] if fit.changes else []
     return "\n\n".join([findings_text(findings), *changes, *labelling.agreement()])
 
@@ -101,23 +103,18 @@ def _fit(
     open_tables: ExitStack,
 ) -> Fit:
     weights, options = weights_of(args), column_options(args, method.all_categorical)
-    options = replace(options, kinds={**options.kinds, **dict.fromkeys(args.profile, Kind.IGNORED)})
-    parameters = {"kinds": options.kinds, "missing": args.missing, "random_state": args.seed}
     if earlier:
         source.options = source.options.following(earlier.schema.file)
         weights = earlier.weights_for(source, weights)
         missing = "level" if earlier.parameters.get("missing") == "level" else args.missing
         options = options_like(earlier, source.names(), replace(options, missing=missing))
-        parameters = earlier.parameters | {
-            "kinds": options.kinds,
-            "missing": missing,
-            "random_state": args.seed,
-        }
     options = replace(options, weights=weights.given, is_survey=weights.is_survey)
     table = open_tables.enter_context(source.table(options, threads))
     check_counts(args, not table.is_survey)
     check_new_columns(args, (column.name for column in table.schema.columns))
     say(*source.notes, shape_of(table))
+    kinds = {**options.kinds, **dict.fromkeys(args.profile, Kind.IGNORED)}
+    parameters = {"kinds": kinds, "use": options.use, "missing": options.missing, "random_state": args.seed}
     fitter = Fitter(method, np.random.default_rng(args.seed), weights, parameters)
     if earlier:
         return fitter.refit(table, earlier)
@@ -143,7 +140,7 @@ def _findings(args: Namespace, fit: Fit, model: Model, table: Table, source: Fil
 
 def _records(args: Namespace, model: Model, table: Table, threads: Threads) -> Callable[[FileTable], NDArray]:
     """What gives the records of each batch in turn, from rows that are encoded already if they are here."""
-    measure = partial(labelled, with_probabilities=args.probabilities)
+    measure = partial(labelled, schema=model.schema, with_probabilities=args.probabilities)
     if args.scheduler:
         scorer = Scorer(model, measure, is_checked=False)
         return lambda batch: scorer(batch, threads)

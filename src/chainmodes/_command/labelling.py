@@ -20,9 +20,10 @@ from .._methods import Centres
 from .._model import Model, Weights
 from .._model.labelling import confidence_of, labels_of, probabilities_of
 from .._sources.streams import FileSource
-from .._table import Rows
+from .._table import Rows, Schema
 from .._table.columns import find_column
 from .._table.levels import key_of, plain
+from . import handover
 
 
 def check_outputs(
@@ -32,7 +33,7 @@ def check_outputs(
     if args.probabilities and not args.out:
         raise InputError("--probabilities adds columns to --out. Give that a file.")
     taken = {Path(path).resolve(): "an input" for path in [*map(str, source.parts), *inputs]}
-    for flag, path in {"out": args.out, **others}.items():
+    for flag, path in [("out", args.out), *others.items(), *handover.checked_outputs(args)]:
         if path is None:
             continue
         if path == "-" and flag != "out":
@@ -66,12 +67,12 @@ def check_counts(args: Namespace, are_whole: bool) -> None:
         )
 
 
-def labelled(centres: Centres, rows: Rows, with_probabilities: bool) -> NDArray:
+def labelled(centres: Centres, rows: Rows, schema: Schema, with_probabilities: bool) -> NDArray:
     """A record for each row, of all that the command writes or counts."""
     fields = {
         "cluster": labels_of(centres, rows),
-        "confidence": confidence_of(centres, rows),
-        "weight": rows.weights,
+        "confidence": confidence_of(centres, rows, schema),
+        "weight": rows.weights * ~schema.is_sparse(rows),  # as at the fit
     }
     if with_probabilities:
         fields["probabilities"] = probabilities_of(centres, rows).astype(np.float32)
@@ -96,10 +97,7 @@ class Labelling:
 
         def batches() -> Iterator[tuple[RawBatch, pl.DataFrame]]:
             for batch in _progress.counted(source.batches()):
-                yield (
-                    getattr(batch, "raw", None) or RawBatch(batch.cells),
-                    self._added(batch, records_of(batch)),
-                )
+                yield batch.raw, self._added(batch, records_of(batch))
             check()
 
         _progress.report("Labelling the rows")

@@ -16,6 +16,7 @@ from .._model.scoring import Scorer, refuse_unusable
 from .._sources.streams import FileSource
 from .._table import Name
 from .._wording import grid, printable
+from . import handover
 from .console import as_json, say
 from .inputs import read_options
 from .labelling import Labelling, check_counts, check_outputs, labelled, weights_of
@@ -26,11 +27,13 @@ def run(args: Namespace) -> str:
     source = FileSource(args.file, read_options(args), model.schema)
     check_outputs(args, source, [args.model])
     weights = model.weights_for(source, weights_of(args))
-    new_scorer = partial(Scorer, model, partial(labelled, with_probabilities=args.probabilities), weights)
+    measure = partial(labelled, schema=model.schema, with_probabilities=args.probabilities)
+    new_scorer = partial(Scorer, model, measure, weights)
     with Threads(args.jobs) as threads:
         if args.out == "-" and source.is_streamed:  # what has gone down a pipe cannot be taken back
             _label(Namespace(**vars(args) | {"out": None}), source, new_scorer(), threads)
         labelling, drift = _label(args, source, scorer := new_scorer(), threads)
+        handed_over = handover.write_for_file(args, model, source, threads, weights)
     assert scorer.batch
     say(*source.notes, *scorer.batch.notices())
 
@@ -50,6 +53,7 @@ def run(args: Namespace) -> str:
                 "unseen_levels": {name: dict(counts.most_common(100)) for name, counts in unseen.items()},
                 "n_unknown_rows": scorer.batch.n_sparse,
                 **labelling.scores(),
+                **handed_over,
             }
         )
     names = [f"{c} {name}" for c, name in enumerate(model.names or [""] * len(now))]

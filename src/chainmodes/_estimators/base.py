@@ -24,19 +24,23 @@ from .._sources import FrameSource, Source, source_of
 from .._table import ColumnOptions, Name, Table
 from .._table.extension import extended_table
 from .explaining import Explaining
+from .handover import HandingOver
 from .predicting import Predicting
 
-_SHARED_PARAMETERS = ("kinds", "categorical", "missing", "random_state")
+_SHARED_PARAMETERS = ("kinds", "use", "categorical", "missing", "random_state")
 
 
-class Clusterer(Predicting, Explaining, ClusterMixin, BaseEstimator):
+class Clusterer(Predicting, Explaining, HandingOver, ClusterMixin, BaseEstimator):
     """The base of every estimator.
 
     Parameters
     ----------
     kinds : dict, optional
-        Overrides the inferred kind of some columns, by name or position: "nominal", "asymmetric",
-        "ordinal", "interval", "ratio", "ignored", or an ordinal column's levels from the lowest up.
+        Overrides the inferred kind of some columns, by name, pattern or position: "nominal", "asymmetric",
+        "ordinal", "interval", "ratio", "ignored", or an ordinal column's levels from the lowest up. It also
+        takes the hints "as-is", "multi-select", "day-first" and "month-first".
+    use : list, optional
+        The only columns to fit, by name, position or pattern, such as "Q2_*".
     categorical : list, optional
         The categorical columns, by name or position. Other columns of numbers are then numeric.
     missing : {"skip", "level"}
@@ -66,6 +70,7 @@ class Clusterer(Predicting, Explaining, ClusterMixin, BaseEstimator):
     _method_type: ClassVar[type[Method]]
 
     kinds: Any
+    use: Any = None
     categorical: Any
     missing: str
     random_state: Any
@@ -120,7 +125,7 @@ class Clusterer(Predicting, Explaining, ClusterMixin, BaseEstimator):
         earlier = replace(self._model, names=cluster_names(self._model))
         source, new = source_of(X, earlier.schema), clone(self).set_params(n_clusters=self.n_clusters_)
         weights = earlier.weights_for(source, Weights.of(sample_weight, survey_weight))
-        options = replace(self._column_options(weights), kinds={})
+        options = replace(self._column_options(weights), kinds={}, use=None)
         options = options_like(earlier, source.names(), options)
         with new._fitting(source, weights, options, lambda fitter, table: fitter.refit(table, earlier)):
             return new
@@ -200,6 +205,7 @@ class Clusterer(Predicting, Explaining, ClusterMixin, BaseEstimator):
             self._method_type.all_categorical,
             weights=weights.given,
             is_survey=weights.is_survey,
+            use=self.use,
         )
 
     def _fitter(self, weights: Weights) -> Fitter:
@@ -234,7 +240,8 @@ class Clusterer(Predicting, Explaining, ClusterMixin, BaseEstimator):
 
     @classmethod
     def _of_model(cls, model: Model) -> Self:
-        shared = {name: value for name, value in model.parameters.items() if name in _SHARED_PARAMETERS}
+        known = set(_SHARED_PARAMETERS) & set(cls._get_param_names())
+        shared = {name: value for name, value in model.parameters.items() if name in known}
         estimator = cls(**model.method.settings, **shared)
         estimator._adopt(model)
         return estimator

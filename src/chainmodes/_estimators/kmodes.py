@@ -20,8 +20,9 @@ class _WithPrototypes(Clusterer):
     @property
     def influential_(self) -> Any:
         schema = self._model.schema
-        found = dict(zip(schema.used, self._prototypes.influential.tolist(), strict=True))
-        return np.array([found.get(column, False) for column in schema.columns])
+        pairs = zip(schema.used, self._prototypes.influential.tolist(), strict=True)
+        found = {name for column, is_so in pairs if is_so for name in self._model.inputs_of(column.name)}
+        return np.array([name in found for name in schema.names])
 
     @property
     def threshold_(self) -> float:
@@ -82,6 +83,7 @@ class KModes(_WithPrototypes):
         min_share: float = MIN_SHARE,
         threshold: float | None = None,
         kinds: Any = None,
+        use: Any = None,
         categorical: Any = None,
         missing: str = "skip",
         random_state: Any = None,
@@ -133,6 +135,7 @@ class KPrototypes(_WithPrototypes):
         min_share: float = MIN_SHARE,
         threshold: float | None = None,
         kinds: Any = None,
+        use: Any = None,
         categorical: Any = None,
         missing: str = "skip",
         random_state: Any = None,

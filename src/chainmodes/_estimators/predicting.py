@@ -63,7 +63,7 @@ class Predicting(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
     def confidence(self, X: Any) -> Any:
         """How clearly each row belongs to its cluster, from 0 to 1. A row with too few answers gets 0."""
-        return self._measure(X, confidence_of)
+        return self._measure(X, partial(confidence_of, schema=self._model.schema))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, *, survey_weight: Any = None) -> float:
         """The opposite of the total cost of `X`, so that higher is better."""
@@ -86,7 +86,10 @@ class Predicting(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         """
         schema, pulls = self._model.schema, self._measure(X, pulls_of)
         place = {column.name: j for j, column in enumerate(schema.columns)}
-        order = sorted(range(len(schema.used)), key=lambda j: place[schema.used[j].name])
+        order = sorted(
+            range(len(schema.used)),
+            key=lambda j: place.get(schema.used[j].name, place[schema.used[j].inputs[0]]),
+        )
         names = [schema.used[j].name for j in order]
         if source_of(X).is_lazy:
             return pulls[order].rename(columns=dict(zip(order, names, strict=True)))

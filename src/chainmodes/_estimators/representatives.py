@@ -36,6 +36,7 @@ class KRepresentatives(Clusterer):
         max_iter: int = 100,
         column_weights: Any = None,
         kinds: Any = None,
+        use: Any = None,
         categorical: Any = None,
         missing: str = "skip",
         random_state: Any = None,

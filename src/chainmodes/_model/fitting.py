@@ -53,7 +53,7 @@ class Fit:
             n_distinct = len(table.sample)
             cause = f"has only {n_distinct} distinct rows" if n_distinct < asked else "supports no more"
             yield f"Found {found} clusters, not {asked}: the table {cause}."
-        if table.sample.is_blank().any():
+        if not table.sparse_rows and table.sample.is_blank().any():
             yield from sparse_notices(table.parts.total(lambda rows: int(rows.is_blank().sum())))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._methods import Centres
-from .._table import Rows
+from .._table import Rows, Schema
 
 Measure = Callable[[Centres, Rows], NDArray]
 _SHARPNESS = 10  # of fuzzy memberships: a fuzzifier of 1.1, since counts of mismatches differ little
@@ -25,9 +25,11 @@ def costs_of(centres: Centres, rows: Rows) -> NDArray[np.float64]:
     return centres.assign(rows)[1] * rows.weights
 
 
-def confidence_of(centres: Centres, rows: Rows) -> NDArray[np.float32]:
-    """The centres' confidence, except that there can be none in a row of which nothing is known."""
-    return np.where(rows.is_blank(), np.float32(0), centres.confidence(rows))
+def confidence_of(centres: Centres, rows: Rows, schema: Schema | None = None) -> NDArray[np.float32]:
+    """The centres' confidence, except that there is none in a blank row, or one too sparse for `schema`."""
+    return np.where(
+        schema.is_sparse(rows) if schema else rows.is_blank(), np.float32(0), centres.confidence(rows)
+    )
 
 
 def probabilities_of(centres: Centres, rows: Rows) -> NDArray[np.float64]:

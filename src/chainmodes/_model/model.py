@@ -13,8 +13,7 @@ from .._engines import Threads
 from .._errors import InputError
 from .._methods import Centres, Method
 from .._sources import Source
-from .._table import Name, Schema, Table, write_frame
-from .._table.columns import find_column
+from .._table import Name, Schema, Table, find_columns, write_frame
 from .aggregates import Aggregates
 from .baseline import Baseline
 from .reading import read_table_under
@@ -44,11 +43,10 @@ class Model:
     """The fitted table's sample, for `describe` and `partial_fit`. It is never written to a model file."""
     counted: Aggregates | None = None
     """The aggregates, if they were read from a file or counted while all rows were at hand."""
-
     tallied: Baseline | None = None
     """The baseline, likewise."""
     ignored: tuple[Name, ...] = ()
-    """The used columns that later rows go without, as if they were blank."""
+    """The columns that later rows go without, as if they were blank."""
 
     @cached_property
     def baseline(self) -> Baseline | None:
@@ -79,9 +77,14 @@ class Model:
         return read_table_under(self.schema, source, threads, profile, weights, self.ignored)
 
     def ignoring(self, columns: Iterable[Name]) -> Self:
-        names = [column.name for column in self.schema.columns]
-        wanted = {find_column(column, names) for column in columns} | set(self.ignored)
-        ignored = tuple(column.name for column in self.schema.used if column.name in wanted)
-        if len(ignored) == len(self.schema.used):
+        """The model that goes without these columns too. They may be patterns."""
+        wanted = {*find_columns(columns, self.schema.names), *self.ignored}
+        if wanted >= self.schema.inputs.keys():
             raise InputError("The model cannot go without all of its columns.")
-        return replace(self, ignored=ignored)
+        return replace(self, ignored=tuple(name for name in self.schema.inputs if name in wanted))
+
+    def inputs_of(self, used: Name) -> tuple[Name, ...]:
+        """The user's columns behind a used one: itself, or those from which it is derived."""
+        if used in self.schema.inputs:
+            return (used,)
+        return next(column.inputs for column in self.schema.used if column.name == used)

@@ -56,10 +56,8 @@ class Changes(tuple[Change, ...]):
 
 def options_like(earlier: Model, names: Sequence[Name], given: ColumnOptions) -> ColumnOptions:
     """Every column as the earlier model took it, and new ones left out, unless `given` says otherwise."""
-    schema, kinds = (
-        earlier.schema,
-        {**dict.fromkeys(set(earlier.ignored) & set(names), Kind.IGNORED), **given.kinds},
-    )
+    schema, ignored = earlier.schema, [name for name in earlier.ignored if name in names]
+    kinds = {**dict.fromkeys(ignored, Kind.IGNORED), **given.kinds}
     is_named = names and schema.library != "numpy"
     return replace(given, kinds=kinds, categorical=None).like(schema, names if is_named else schema.names)
 

@@ -42,7 +42,8 @@ class Batch:
         if not (model.baseline and self.tally):
             return []
         found = column_drift(model.baseline, self.tally, self.n_rows, self.unseen)
-        return [drift for drift in found if drift.column not in model.ignored]
+        ignored = set(model.ignored)
+        return [drift for drift in found if ignored.isdisjoint(model.inputs_of(drift.column))]
 
     def notices(self) -> Iterator[str]:
         for name, counts in self.unseen.items():
@@ -82,7 +83,9 @@ class Scorer:
 
         def score_chunk(rows: Rows) -> tuple[NDArray, Batch]:
             tally = baseline and baseline.ruler.tally(rows, as_counts)
-            return self.measure(model.centres, rows), Batch(len(rows), int(rows.is_blank().sum()), {}, tally)
+            return self.measure(model.centres, rows), Batch(
+                len(rows), int(schema.is_sparse(rows).sum()), {}, tally
+            )
 
         values, batches = zip(*threads.run(score_chunk, schema.encode(raw, threads)), strict=True)
         batch = sum(batches[1:], batches[0])
@@ -93,7 +96,7 @@ def refuse_unusable(model: Model, batch: Batch, remedy: Callable[[list[Name]], s
     """The milder drift of a batch that can be labelled. `remedy` spells how to go on without some columns."""
     drift = batch.drift(model)
     if refused := [each for each in drift if each.is_refused]:
-        names = [each.column for each in refused]
+        names = list(dict.fromkeys(name for each in refused for name in model.inputs_of(each.column)))
         them = "it" if len(names) == 1 else "them"
         raise InputError(f"{told(refused)} Correct {them}, refit, or go on without {them}: {remedy(names)}")
     return drift
@@ -106,4 +109,5 @@ def told(drift: list[Drift]) -> str:
 
 def sparse_notices(n_rows: int) -> Iterator[str]:
     if n_rows:
-        yield f"{counted(n_rows, 'row')} wholly blank or unseen: labelled, with a confidence of 0."
+        rows = counted(n_rows, "row")
+        yield f"{rows} wholly blank, or with too few known answers: labelled, with a confidence of 0."

@@ -117,7 +117,7 @@ def _read_model(saved: Saved) -> Model:
         },
     )
     ignored = tuple(map(read_name, saved["ignored"].entries()))
-    saved["ignored"].require(set(ignored) < {column.name for column in schema.used}, "are not used columns")
+    saved["ignored"].require(set(ignored) < schema.inputs.keys(), "are not used columns")
     return replace(model, ignored=ignored)
 
 
