@@ -155,7 +155,6 @@ PEOPLE = {
     "surnames first": ("x", [f"{last}, {first}" for first in FIRST for last in LAST]),
     "Korean names": ("x", [a + b for a in "김이박최" for b in ("민준", "서연", "지우", "하은")]),
     "names by heading": ("Customer Name", RARE_NAMES),
-    "any names under a bare heading": ("name", RARE_NAMES),
     "first names": ("firstName", FIRST),
     "customer numbers": ("customer_id", list(range(1000, 1010))),
     "customer codes": ("CustomerID", [f"C-{i}" for i in range(40)]),
@@ -209,6 +208,10 @@ def test_details_of_people_are_left_out_however_often_they_repeat(name, cells, a
 @pytest.mark.parametrize(("name", "cells"), THINGS.values(), ids=THINGS.keys())
 def test_things_are_not_people(name, cells):
     assert not column_of(cells, name).reason
+
+
+def test_a_bare_name_is_personal_beside_other_details_of_people():
+    assert left_out({"name": RARE_NAMES, "x": PEOPLE["phones"][1]}) == {"name", "x"}
 
 
 def test_an_address_among_answers_reaches_no_model():

@@ -23,7 +23,7 @@ GROUPS = np.arange(N) % 3
 TICKED = RNG.random((N, 9)) < np.where(np.arange(9) // 3 == GROUPS[:, None], 0.8, 0.08)
 TICKED[:10] = False
 ANSWERED = TICKED.any(axis=1)
-WAYS = ["Bus", "Bicycle", "Car", "Tram", "Walking", "Van", "Metro", "Scooter", "Ferry"]
+WAYS = ["Bus", "Bicycle", "Car", "Tram", "Walking", "Van", "Metro", "None", "Ferry"]
 KOREAN = ["버스", "자전거", "승용차", "전차", "도보", "승합차", "지하철", "킥보드", "배"]
 WITH_COMMAS = [
     "Bus, tram or coach",
@@ -133,6 +133,11 @@ def test_partial_fit_goes_on_reading_a_question(layout):
 def test_a_kind_turns_a_question_off(layout, kind):
     frame = frame_of(layout).with_columns(x=pl.int_range(N) % 2)
     assert {c.form for c in table_of(frame, kinds={"How*": kind}).schema.used} == {Form.PLAIN}
+
+
+def test_a_lone_box_is_known_by_its_heading():
+    table = table_of(pl.DataFrame({"What will you watch? - The parade": ["The parade", None] * 9}))
+    assert table.schema.used[0].levels == (None, "The parade")
 
 
 def test_a_list_can_be_declared():

@@ -9,7 +9,7 @@ import numpy as np
 from .._engines import Threads
 from .._methods.influence import influential
 from .._table import Column, Form, Name, Rows, Table
-from .._table.notices import gathered
+from .._table.remarks import gathered
 from .._wording import date, grid, listed, printable
 from .console import as_json
 from .inputs import column_options, open_file, shape_of

@@ -8,7 +8,7 @@ import polars as pl
 
 from .._engines import MemoryParts
 from .._errors import MAX_CELL_CHARACTERS
-from .._table import ColumnOptions, Kind
+from .._table import ColumnOptions, Kind, Name
 from .._table.cells import is_blank
 from .._table.census import take_census
 from .._table.raw import Categories, FileCells, FileFacts, Heading, Numbers, RawColumn
@@ -28,12 +28,12 @@ class FileTable(FileCells):
         for column in batch.cells:
             _check_lengths(column)
         levelled = {column.name for column in batch.declared if is_text(column.dtype)}
-        headings = {
+        headings: dict[Name, Heading] = {
             name: _heading(batch.codebook.get(name, Variable()), name in levelled, name in batch.unnamed)
             for name in {*batch.codebook, *levelled, *batch.unnamed}
         }
         facts = FileFacts(
-            options.na, options.decimal, batch.encoding, batch.subheaders, {**headings}, batch.continental
+            options.na, options.decimal, batch.encoding, batch.subheaders, headings, batch.continental
         )
         return cls(batch.uncleaned() if batch.declared else batch.cells, facts, batch)
 
@@ -121,8 +121,8 @@ def _series(column: RawColumn, cells: pl.Series, facts: FileFacts) -> pl.Series:
             return pl.Series(values, dtype=pl.Float64).gather(rows)
     elif (types == {int} or cells.dtype.is_integer()) and all(abs(v or 0) < 2**63 for v in values):  # type: ignore[arg-type]
         return pl.Series(values, dtype=pl.Int64).gather(rows)
-    texts = [v if v is None or isinstance(v, str) else str(v).lower() for v in values]
-    return pl.Series(texts, dtype=own_categories()).gather(rows)
+    words = [v if v is None or isinstance(v, str) else str(v).lower() for v in values]
+    return pl.Series(words, dtype=own_categories()).gather(rows)
 
 
 def _whole(numbers: pl.Series) -> pl.Series:

@@ -18,7 +18,7 @@ from .._files import FileTable, ReadOptions, find_parts, read_batches, read_file
 from .._forking import check_not_forked
 from .._table import ColumnOptions, Name, RawTable, Schema, Table
 from .._table.frames import names_of
-from .._table.notices import gathered
+from .._table.remarks import gathered
 from .source import Reader, Source
 
 MOST_CELLS_IN_MEMORY = 60_000_000

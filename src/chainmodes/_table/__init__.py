@@ -1,7 +1,7 @@
 """From a user's cells to encoded rows, for files and frames alike.
 
 frames, series  any frame or array -> raw columns (`raw`), by its own library's fastest route
-census          every row -> how each column is written (`cells`, `notation`) and what it holds (`profile`)
+census          every row -> how each column is written (`writing`, `cells`) and what it holds (`profile`)
 inference       census -> a `Schema`, by the rules in `guessing`, `people`, `scales`, `choices` and
                 `questions`, whose words are in `vocabulary`
 schema          raw columns -> values (`forms`) -> `Rows` of codes and numbers, and back

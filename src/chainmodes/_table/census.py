@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from .._engines import Parts
 from .._errors import InputError
 from .._wording import listed
-from .cells import Writing, blank_keys, date_notation, decimal_marks, notation_of, values_of
+from .cells import blank_keys, values_of
 from .columns import Kind
 from .levels import Name, tidy
 from .notation import Notation
 from .options import DATE_HINTS, ColumnOptions, Given, Hint
 from .profile import Profile
 from .raw import AS_ASKED, FileFacts, RawColumn, RawTable, Unread
+from .writing import Writing, date_notation, decimal_marks, notation_of
 
 
 @dataclass(frozen=True)

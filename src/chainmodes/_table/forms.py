@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError
-from .cells import blank_keys, later_marks, values_of
+from .cells import blank_keys, values_of
 from .choices import chosen, key_of_choice
 from .columns import YES_OR_NO, Column, Form
 from .levels import Key, Level, Name, key_of, loosely
 from .notation import Notation
 from .raw import Categories, FileFacts, RawColumn, Unread
 from .vocabulary import ABSENT
+from .writing import later_marks
 
 _NO, _YES = YES_OR_NO
 
@@ -61,8 +62,9 @@ def read_values(
 
     def read(column: Column) -> RawColumn:
         if column.form is Form.BOX:
+            absent = ABSENT - {loosely(key_of(column.choice) or 0)}  # a box may well be named "None"
             is_ticked = categories(column.name).where(
-                lambda v: v is not None and loosely(key_of(v) or 0) not in ABSENT
+                lambda v: v is not None and loosely(key_of(v) or 0) not in absent
             )
             return _of_codes(answered(column.inputs) + is_ticked, YES_OR_NO)
         if column.form is Form.CHOICE:

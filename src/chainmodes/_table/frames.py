@@ -14,7 +14,6 @@ from .._engines import SERIAL, Threads
 from .._errors import MAX_COLUMNS, InputError
 from .._forking import check_not_forked
 from .._kernels.transposing import transpose
-from .cells import weights_of
 from .columns import Kind, find_column
 from .levels import Name
 from .raw import (
@@ -26,6 +25,7 @@ from .raw import (
     frozen,
 )
 from .series import read_array, read_column, read_series
+from .writing import weights_of
 
 KindsOf = Callable[[Sequence[Name]], Mapping[Name, Kind]]
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from . import vocabulary as known
 from .cells import FEW_VALUES, is_no_opinion, is_placeholder
-from .levels import Key, as_number, folded
+from .levels import Key, Name, as_number, folded, words_of
 from .notation import looks_like_date
 from .profile import Profile
 from .raw import DATES
@@ -217,3 +217,14 @@ def unanswered_words(words: str, profile: Profile) -> list[Key]:
             else [*filter(is_placeholder, texts)]
         )
     return list(found)
+
+
+def tool_columns(texts: dict[Name, tuple[str, str]]) -> set[Name]:
+    """Names such as `status` and `duration` count only beside two that leave no doubt of an export."""
+    words = {n: (words_of(n), words_of(" ".join(text))) for n, text in texts.items() if isinstance(n, str)}
+    own: set[Name] = {
+        name for name, pair in words.items() if any(w and known.TOOL_COLUMNS.search(w) for w in pair)
+    }
+    if len(own) < 2:
+        return {name for name in own if not known.TOOL_COLUMNS_OR_ANSWERS.search(words[str(name)][0])}
+    return own | {name for name, pair in words.items() if known.TOOL_COLUMNS_IN_EXPORTS.search(pair[0])}

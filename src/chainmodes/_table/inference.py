@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from .._engines import Parts
 from .._errors import MAX_COLUMNS, MAX_LEVELS, InputError
 from .._wording import counted, listed, quoted
 from . import people
 from . import vocabulary as known
-from .cells import notation_remarks
-from .census import Census, take_census
+from .census import take_census
 from .choices import find_choices
 from .columns import YES_OR_NO, Column, Form, Kind
 from .guessing import (
@@ -22,6 +21,7 @@ from .guessing import (
     is_weight,
     looks_continuous,
     missing_codes,
+    tool_columns,
     unanswered_words,
     why_useless,
     words_among_numbers,
@@ -30,25 +30,14 @@ from .kinds import categorical_column, numeric_column, stray_text
 from .levels import Key, Name, canonical_order, key_of, words_of
 from .options import ColumnOptions, Hint
 from .profile import Profile
-from .questions import find_boxes, find_one_hot, find_skips, question_texts
+from .questions import find_boxes, find_one_hot, find_skips, is_lone_box, question_texts
 from .raw import AS_ASKED, BLANK, DATES, TOO_MANY_VALUES, FileSettings, Heading, RawTable
+from .remarks import Remark, remarks_on_cells
 from .scales import find_scale
 from .schema import Schema
 
 METADATA, WEIGHT = "is the survey tool's own", "looks like a survey weight"
 _NO_HEADING = Heading()
-
-
-@dataclass(frozen=True)
-class Remark:
-    """A decision about a column, for the user to check."""
-
-    column: Name
-    text: str
-    is_guess: bool = True
-    """Whether it is about what the cells mean, rather than how they are written."""
-    question: str = ""
-    """What to call the column, if it is one of several in a question."""
 
 
 class Inference:
@@ -109,8 +98,15 @@ class Inference:
 
     def _reasons(self, may_be_empty: bool) -> dict[Name, str]:
         """Why each column is left out, or ""."""
-        own = _tool_columns({name: self._texts.get(name, ("", "")) for name in self.profiles})
+        own = tool_columns({name: self._texts.get(name, ("", "")) for name in self.profiles})
         reasons = {name: self._reason(name, name in own) for name in self.profiles}
+        if not set(people.REASONS).isdisjoint(reasons.values()):
+            guessed = (
+                name for name, reason in reasons.items() if not (reason or self.census.given[name].kind)
+            )
+            reasons |= {
+                n: people.NAMES for n in guessed if people.may_be_names(words_of(n), self.profiles[n])
+            }
         if all(reasons.values()) and not may_be_empty:
             # A table of nothing but running numbers is meant to be clustered.
             reasons |= {
@@ -259,7 +255,7 @@ class Inference:
             "blanks": tuple(sorted(set(blanks), key=str)),
         }
         if self.census.writings[name].has_text or profile.text is not None:
-            self.remarks += self._remarks_on_writing(name)
+            self.remarks += remarks_on_cells(self.census, name, spellings)
         if kind.is_numeric and not self.options.all_categorical:
             return numeric_column(name, kind, profile, is_date=self._is_date(name), **fields)
         # A declared code stands for its label, unless it is a level itself.
@@ -281,6 +277,10 @@ class Inference:
 
     def _guess_kind(self, name: Name, heading: Heading) -> Kind:
         profile, words = self.profiles[name], words_of(name)
+        if not self.census.given[name].hint and is_lone_box(
+            self._texts.get(name, ("", ""))[1] or str(name), profile
+        ):
+            return Kind.ASYMMETRIC
         if profile.order or (heading.measure == "ordinal" and profile.text is None):
             return Kind.ORDINAL
         if self.options.all_categorical or holds_codes(words, profile):
@@ -292,17 +292,6 @@ class Inference:
                 raise stray_text(name, words_among_numbers(profile)[0])
             return Kind.INTERVAL
         return Kind.ORDINAL if is_scale(profile) else Kind.NOMINAL
-
-    def _remarks_on_writing(self, name: Name) -> Iterator[Remark]:
-        writing, notation = self.census.writings[name], self.census.reading.notations[name]
-        for text in writing_remarks(self.census, name, self._aliases.get(name, {})):
-            yield Remark(name, text, is_guess=False)
-        if notation and (
-            words := [word for word in writing.words or () if word.lower() not in known.PLACEHOLDERS]
-        ):
-            yield Remark(name, f"{listed(sorted(words))} among numbers is a blank")
-        if notation and (units := [unit for unit in notation.other_units if not notation.factor(unit)]):
-            yield Remark(name, f"numbers in {listed(units)} are blanks")
 
     def _blank_level(self) -> tuple[None, ...]:
         return (None,) if self.options.missing == "level" else ()
@@ -330,30 +319,3 @@ class Inference:
                 Remark(n, f"the 1s are the levels of {quoted(column.name)}") for n in column.inputs
             ]
             yield replace(column, levels=column.levels + self._blank_level())
-
-
-def writing_remarks(census: Census, name: Name, spellings: dict[Key, Key | None]) -> Iterator[str]:
-    """How a column's cells were read, where that was not as they stand."""
-    if (notation := census.reading.notations[name]) and census.writings[name].has_text:
-        yield from notation_remarks(census.writings[name], notation)
-    for spelling, standard in list(spellings.items())[:3]:
-        if not people.is_contact(str(spelling)):
-            yield f"{quoted(spelling)} is read as {quoted(standard)}"
-    codes = [
-        key for key in census.profiles[name].keys[:1000] if isinstance(key, str) and key not in spellings
-    ]
-    if len(set(map(str.casefold, codes))) < len(codes):
-        first: dict[str, str] = {}
-        twin = next(code for code in sorted(codes) if first.setdefault(code.casefold(), code) != code)
-        yield f"the codes {quoted(first[twin.casefold()])} and {quoted(twin)} are kept apart"
-
-
-def _tool_columns(texts: dict[Name, tuple[str, str]]) -> set[Name]:
-    """Names such as `status` and `duration` count only beside two that leave no doubt of an export."""
-    words = {n: (words_of(n), words_of(" ".join(text))) for n, text in texts.items() if isinstance(n, str)}
-    own: set[Name] = {
-        name for name, pair in words.items() if any(w and known.TOOL_COLUMNS.search(w) for w in pair)
-    }
-    if len(own) < 2:
-        return {name for name in own if not known.TOOL_COLUMNS_OR_ANSWERS.search(words[str(name)][0])}
-    return own | {name for name, pair in words.items() if known.TOOL_COLUMNS_IN_EXPORTS.search(pair[0])}

@@ -1,25 +1,18 @@
 """What the user is told about the columns, in a few sentences however many columns there are."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from .._wording import listed
 from .columns import Form, Kind
 from .guessing import holds_codes, looks_continuous, words_among_numbers
-from .inference import WEIGHT, Inference, Remark
+from .inference import WEIGHT, Inference
 from .levels import Name, words_of
 from .profile import Profile
 from .raw import AS_ASKED
+from .remarks import gathered
 
 _MOST_REMARKS = 8
-
-
-def gathered(remarks: Iterable[Remark], most: int = 4) -> list[str]:
-    """A remark that is true of forty columns is one phrase."""
-    names: dict[str, dict[Name, None]] = defaultdict(dict)
-    for remark in remarks:
-        names[remark.text][remark.question or remark.column] = None
-    return [f"{listed(columns, most)}, {text}" for text, columns in names.items()]
 
 
 def notices(inference: Inference) -> Iterator[str]:

@@ -44,21 +44,22 @@ def why_personal(words: str, profile: Profile) -> str:
         return CONTACTS
     if known.PERSONAL_NAME.search(words) and n_values > 2:
         return NAMES
-    is_named = bool(known.ANY_NAME.search(words))
-    if not is_named and (n_values <= 4 or (words.endswith(" name") and n_values <= FEW_VALUES)):
-        return ""
     # No list holds every name, but among the names of people a good many are common ones.
-    least = 0.15 if is_named else 0.6 if n_values <= FEW_VALUES else 0.4
-    return (
-        NAMES
-        if _share([_is_common_name(text) for text in texts]) >= least
-        and (
-            is_named
-            or _share([" " in text or not text.isascii() for text in texts]) >= 0.5
-            or n_values > FEW_VALUES
-        )
-        else ""
-    )
+    if known.ANY_NAME.search(words):
+        least = 0.15
+    elif n_values > FEW_VALUES:
+        least = 0.4
+    elif n_values > 4 and not words.endswith(" name") and all(" " in text for text in texts):
+        least = 0.6
+    else:
+        return ""
+    return NAMES if _share([_is_common_name(text) for text in texts]) >= least else ""
+
+
+def may_be_names(words: str, profile: Profile) -> bool:
+    """Whether a column such as `name` is to be taken for people's, in a table that is about people."""
+    is_varied = profile.text is not None and len(profile.keys) > FEW_VALUES
+    return is_varied and bool(known.ANY_NAME.search(words))
 
 
 def _is_common_name(text: str) -> bool:

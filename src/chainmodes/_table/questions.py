@@ -82,6 +82,14 @@ def find_boxes(columns: Sequence[Column], profiles: Mapping[Name, Profile]) -> I
         yield from _boxes("", loose, ticks)
 
 
+def is_lone_box(text: str, profile: Profile) -> bool:
+    """Whether a column headed "Question - Choice" holds that choice or nothing."""
+    if len(profile.keys) != 1 or None not in (profile.weights or {}):
+        return False
+    match = _ITEM.fullmatch(text)
+    return bool(match and (match[2] or match[4]) == profile.keys[0])
+
+
 def _is_tick(value: Level) -> bool:
     return folded(str(key_of(value))) in known.TICKS
 
@@ -122,10 +130,10 @@ def find_one_hot(
     # Beside job_type_a, job_a is also tried with only its like. The longest stem of a group is its name.
     stems: dict[tuple[Name, ...], str] = {}
     for stem in sorted(groups, key=len):
-        members = sorted(groups[stem], key=canonical_order)
-        for group in (members, [name for name in members if not _JOINT.search(str(name), len(stem))]):
+        members = tuple(sorted(groups[stem], key=canonical_order))
+        for group in (members, tuple(n for n in members if not _JOINT.search(str(n), len(stem)))):
             if len(group) > 1 and sum(shares[name] for name in group) < 1 + 1e-9:
-                stems[tuple(group)] = stem
+                stems[group] = stem
     candidates = sorted(stems, key=lambda group: (-len(group), group))
     if not candidates:
         return

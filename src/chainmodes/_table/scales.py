@@ -1,7 +1,7 @@
 """Words that have an order: ratings, numbered answers, and ranges such as "25-34"."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from .notation import Notation, figure_of
 _MOST_STEPS = 30
 _DEGREE = re.compile(rf"(?<!\w)({'|'.join(sorted(known.DEGREES, key=len, reverse=True))})(?![^\W가-힣])")
 _NUMBERED = re.compile(r"\(?(-?\d\d?)(?:$|\)|\.(?!\d)| ?[-=:] ?(?=[^\W\d])| \(|점)|\D+ \((\d\d?)\)$")
-_AMOUNT = re.compile(rf"(\d+(?:[.,' ]\d{{3}})*(?:[.,]\d+)?) ?(?:({'|'.join(known.MULTIPLES)})(?![a-z만]))?")
+_NUMBER = r"\d+(?:[.,' ]\d{3})*(?:[.,]\d+)?"
 
 Ranks = Sequence[float | tuple[float, float]] | None
 
@@ -89,22 +89,26 @@ def _by_number(texts: list[str]) -> Ranks:
 
 
 def _by_range(texts: list[str]) -> Ranks:
+    return _bounds(texts, known.MULTIPLES) or _bounds(texts, known.PERIODS)
+
+
+def _bounds(texts: list[str], multiples: Mapping[str, float]) -> Ranks:
     """Ranges that do not overlap, among which may be single amounts."""
     bounds: list[tuple[float, float]] = []
     wordings, n_ranges = set(), 0
     for text in texts:
-        found = _AMOUNT.findall(text)
+        found = re.findall(rf"({_NUMBER}) ?(?:({'|'.join(multiples)})s?(?![a-z만]))?", text)
         if text in known.NOTHING:
             bounds.append((-1e300, -1e300))
             continue
         if not 1 <= len(found) <= 2:
             return None
-        amounts = [_amount(digits) * known.MULTIPLES.get(multiple, 1) for digits, multiple in found]
+        amounts = [_amount(digits) * multiples.get(multiple, 1) for digits, multiple in found]
         low, high = amounts[0], amounts[-1]
         if text[0] == "-":
             low, high = -low, high if len(found) == 2 else -high
-        if len(found) == 2 and not found[0][1] and low * known.MULTIPLES.get(found[1][1], 1) < high:
-            low *= known.MULTIPLES.get(found[1][1], 1)  # as in 25-50k
+        if len(found) == 2 and not found[0][1] and low * multiples.get(found[1][1], 1) < high:
+            low *= multiples.get(found[1][1], 1)  # as in 25-50k
         if known.BETWEEN.search(text):
             n_ranges += 1
         elif len(found) == 2:

@@ -148,9 +148,8 @@ class Schema:
             numbers = all_numbers[n_numbers * rows.start : n_numbers * rows.stop].reshape(n_numbers, n_rows)
             for write, out in zip(code_writers + number_writers, (*codes, *numbers), strict=True):
                 write(rows, out)
-            return Rows(
-                codes, numbers, *(None if each is None else each[rows] for each in (raw.weights, n_unseen))
-            )
+            weights = None if raw.weights is None else raw.weights[rows]
+            return Rows(codes, numbers, weights, None if n_unseen is None else n_unseen[rows])
 
         size = min(CHUNK_ROWS, max(_CHUNK_CELLS // len(self.used), 8256))
         chunks = [slice(first, min(first + size, raw.n_rows)) for first in range(0, raw.n_rows or 1, size)]

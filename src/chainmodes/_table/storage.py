@@ -51,7 +51,7 @@ def migrate_schema(document: dict[str, Any]) -> dict[str, Any]:
     for column in saved["columns"].entries():
         name, levels = str(read_name(column["name"])), column.value.get("levels", [])
         has_words = isinstance(levels, list) and any(isinstance(level, str | bool) for level in levels)
-        notation = None if has_words else {}
+        notation: dict[str, Any] | None = None if has_words else {}
         if name in notations.of_type(dict) and not has_words:
             decimal, unit, is_padded = notations[name].entries(3)
             notation = {

@@ -14,11 +14,12 @@ from .._errors import InputError
 from .._wording import counted
 from .census import Totals
 from .columns import Column, Form
-from .inference import Inference, Remark
+from .inference import Inference
 from .levels import Name
 from .notices import notices
 from .options import ColumnOptions, Hint
 from .raw import RawTable
+from .remarks import Remark
 from .rows import Rows, settle
 from .sample import draw_sample
 from .schema import Schema

@@ -44,23 +44,24 @@ NEGATION = re.compile(r"^(no|not|never|kein\w*|sin|pas)\b.|없|안 ?함|미(가�
 
 # Units: the spellings of each, what it measures, and its size
 
+_SIZES: dict[str, dict[str, float]] = {
+    "mass": {"kg kgs kilo kilos": 1, "g": 0.001, "mg": 1e-6, "lb lbs pounds": 0.45359237},
+    "length": {"m": 1, "cm": 0.01, "mm": 0.001, "km": 1000, "in inches": 0.0254, "mi miles": 1609.344},
+    "time": {"s sec seconds 초": 1, "min mins minutes 분": 60, "h hr hrs hour hours 시간": 3600},
+    "age": {"years year yr yrs y yo 세 살 년 jahre ans años": 12, "months month 개월": 1},
+    "days": {"days day 일": 1, "weeks week 주": 7},
+    "volume": {"l": 1, "ml": 0.001},
+    "dollars": {"$ usd us$ dollars": 1},
+    "euros": {"€ eur euro euros": 1},
+    "won": {"₩ krw 원": 1, "만원": 10_000},
+    "sterling": {"£ gbp": 1},
+    "share": {"%": 1},
+    "people": {"명": 1},
+    "times": {"회 번": 1},
+}
 UNITS = {
     spelling: (spellings.split()[0], measure, size)
-    for measure, sizes in {
-        "mass": {"kg kgs kilo kilos": 1, "g": 0.001, "mg": 1e-6, "lb lbs pounds": 0.45359237},
-        "length": {"m": 1, "cm": 0.01, "mm": 0.001, "km": 1000, "in inches": 0.0254, "mi miles": 1609.344},
-        "time": {"s sec seconds 초": 1, "min mins minutes 분": 60, "h hr hrs hour hours 시간": 3600},
-        "age": {"years year yr yrs y yo 세 살 년 jahre ans años": 12, "months month 개월": 1},
-        "days": {"days day 일": 1, "weeks week 주": 7},
-        "volume": {"l": 1, "ml": 0.001},
-        "dollars": {"$ usd us$ dollars": 1},
-        "euros": {"€ eur euro euros": 1},
-        "won": {"₩ krw 원": 1, "만원": 10_000},
-        "sterling": {"£ gbp": 1},
-        "share": {"%": 1},
-        "people": {"명": 1},
-        "times": {"회 번": 1},
-    }.items()
+    for measure, sizes in _SIZES.items()
     for spellings, size in sizes.items()
     for spelling in spellings.split()
 }
@@ -144,6 +145,7 @@ BELOW = re.compile(
 ABOVE = re.compile(r"^(>|≥|over|more|above|über|ab |plus|más)|\+|more|older|over|above|\bup$|이상$|초과$")
 BETWEEN = re.compile(r"\d\D{0,4}?\s*(-|~|to|bis|à|a|and|<=?\w<=?|이상)\s*\D{0,3}\d|\d0(대|s)$")
 NOTHING = _set("none | never | no | 없음")
+PERIODS = {"day": 1, "week": 7, "month": 30, "year": 360, "주": 7, "개월": 30, "년": 360}
 MULTIPLES = {"k": 1e3, "m": 1e6, "million": 1e6, "천": 1e3, "만": 1e4, "천만": 1e7, "억": 1e8}
 
 # Column names
