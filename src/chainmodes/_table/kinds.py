@@ -77,5 +77,5 @@ def _absent_first(name: Name, keys: list[Key], profile: Profile) -> tuple[Level,
         )
     weights = profile.weights or {}
     keys.sort(key=lambda key: (loosely(key) not in ABSENT, -weights[key]))
-    levels = tuple(profile.spellings[key] for key in keys)
+    levels = tuple(plain(profile.spellings[key]) for key in keys)
     return (None, *levels) if len(keys) == 1 and loosely(keys[0]) not in ABSENT else levels

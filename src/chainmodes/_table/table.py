@@ -68,9 +68,10 @@ class Table:
         if _may_have_sparse_rows(found):
             table = table._without_sparse_rows()
         table = table._sampled(found.census.totals)
-        if table.schema.least_answers > 1 or any(c.form is not Form.PLAIN for c in table.schema.categorical):
+        are_plain = all(column.form is Form.PLAIN for column in table.schema.categorical)
+        if table.schema.least_answers > 1 or options.missing == "level" or not are_plain:
             return table._with_level_weights()
-        level_weights = []
+        level_weights = []  # the profiles have them already, which spares a pass
         for column in table.schema.categorical:
             profile = found.profiles[column.name]
             codes = [column.code_of(level) for level in profile.spellings.values()]
