@@ -161,9 +161,9 @@ def _n_weightless(rows: Rows) -> int:
 
 
 def _measured(column: Column, numbers: NDArray[np.float32]) -> NDArray[np.float64]:
-    """Numbers from the column's origin, so that their squares keep the digits that differ."""
+    """Numbers as `Rows` holds them, which suits their squares; but not as logarithms."""
     if column.kind is not Kind.RATIO:
-        return numbers.astype(np.float64) * column.unit
+        return numbers.astype(np.float64)
     values = column.unscale(numbers.astype(np.float64))
     return np.where(values < 1.001 * column.floor, 0, values)
 
@@ -177,8 +177,11 @@ def _breakdown(item: Answers, block: NDArray[np.float64], is_fitted: bool) -> Br
     figures = {"share": replace(shares, adjusted=np.where(is_shown, shares.p_values, np.nan))}
     if isinstance(item, Bands):
         mean = Figures.of_mean(weight, squared_weight, *block[:2, :, 0])
-        origin = 0 if item.column.kind is Kind.RATIO else item.column.origin
-        figures["mean"] = replace(mean, values=mean.values + origin, overall=mean.overall + origin)
+        if item.column.kind is not Kind.RATIO:
+            mean = replace(
+                mean, values=item.column.unscale(mean.values), overall=item.column.unscale(mean.overall)
+            )
+        figures["mean"] = mean
     elif (scale := scale_of(item.column)) is not None:
         rated = ~np.isnan(scale)
         figures |= _of_rating(scale[rated], counts[:, rated], squared_counts[:, rated].sum(axis=1))

@@ -22,7 +22,9 @@ _N_FOLDS = 5
 _MOST_ROWS = 6000
 _MOST_LEVELS = 250
 _N_STEPS = 12  # questions that are added one by one, and for which agreement is always given
-_N_BLENDS, _MOST_BLENDED_CELLS, _BLEND_WEIGHT, _BLANKED_SHARE = 24_000, 4_000_000, 10.0, 0.03
+_N_BLENDS, _MOST_BLENDED_CELLS = 24_000, 4_000_000
+_BLEND_WEIGHT = 10.0  # the model's labels hold no noise, so the prior should give way to them
+_BLANKED = (0.1, 0.9)  # a beta distribution: most blends lose next to no cells, and a few lose most
 
 
 @dataclass(frozen=True)
@@ -170,15 +172,15 @@ def _folds(
 def _blends(rows: Rows, weights: NDArray, n_blends: int, rng: np.random.Generator) -> Rows:
     """Rows that take each cell from one of two real rows, so that many lie between two clusters.
 
-    It is the idea of MUNGE (Buciluă, Caruana and Niculescu-Mizil, 2006). A few cells are left blank, so
+    It is the idea of MUNGE (Buciluă, Caruana and Niculescu-Mizil, 2006). Some cells are left blank, so
     that the tool treats a blank as the model does even if the table has none.
     """
     one, other = (rows.take(rng.choice(len(rows), n_blends, p=weights / weights.sum())) for _ in range(2))
-    shares = rng.random(n_blends)
+    shares, blanked = rng.random(n_blends), rng.beta(*_BLANKED, n_blends)
 
     def blended(these: NDArray, those: NDArray, blank: float) -> NDArray:
         cells = np.where(rng.random(these.shape) < shares, these, those)
-        cells[rng.random(these.shape) < _BLANKED_SHARE] = blank
+        cells[rng.random(these.shape) < blanked] = blank
         return cells
 
     return Rows(blended(one.codes, other.codes, 0), blended(one.numbers, other.numbers, np.nan))
