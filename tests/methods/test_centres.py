@@ -5,10 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from planted import mixed, same_clusters
+from planted import mixed, planted, same_clusters
+from sklearn.metrics import adjusted_rand_score
 
 from chainmodes import ChainKModes, KModes, KPrototypes, KRepresentatives, load
-from chainmodes._table import Table
+from chainmodes._methods.cells import Cells
+from chainmodes._methods.centres import Centres
+from chainmodes._methods.tally import Tally
+from chainmodes._table import Rows, Table
 
 
 def three_groups(n_rows):
@@ -74,3 +78,43 @@ def test_a_saved_model_scores_by_its_costs_and_not_by_its_counts(Estimator, tmp_
     document["centres"]["counts"] = np.ones_like(document["centres"]["counts"]).tolist()
     path.write_text(json.dumps(document))
     assert np.array_equal(load(path).transform(frame), model.transform(frame))
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_counting_the_rows_that_moved_equals_counting_afresh(is_weighted):
+    rng, cells, tally = np.random.default_rng(0), Cells.of_columns(np.full(8, 5)), Tally()
+    codes, labels = (
+        rng.integers(6, size=(8, 6000), dtype=np.uint8),
+        rng.integers(4, size=6000, dtype=np.int32),
+    )
+    rows = Rows(codes, np.empty((0, 6000), np.float32), rng.random(6000) if is_weighted else None)
+    for _ in range(40):
+        labels = np.where(rng.random(6000) < 0.15, rng.integers(3, size=6000, dtype=np.int32), labels)
+        labels[(labels == 3) & (rng.random(6000) < 0.2)] = 0
+        counted, afresh = (
+            t.statistics(cells, rows, codes, rows.numbers, labels, 4, 0) for t in (tally, Tally())
+        )
+        assert np.array_equal(counted.counts, afresh.counts)
+        np.testing.assert_allclose(counted.counts, cells.count(codes, labels, rows.weights, 4), atol=1e-7)
+        counted.counts[:] = -1
+    assert counted.sizes[3] == 0
+
+
+def test_a_centre_around_a_row_is_that_of_a_cluster_of_one():
+    frame = pd.DataFrame(mixed(60)[0])
+    frame = frame.assign(a=(frame["q0"] == "east").where(frame["q1"].notna()), b=frame["q1"] == "west")
+    frame.loc[:5, "spend"] = None
+    estimator = KPrototypes(2, kinds={"a": "asymmetric", "b": "asymmetric"}, random_state=0)
+    centres, rows = (
+        estimator.fit(frame).model_.centres,
+        Table.from_frame(frame, estimator._column_options()).sample,
+    )
+    assert centres.around(rows).equals(Centres.around(centres, rows))
+
+
+@pytest.mark.parametrize("Estimator", [KModes, KRepresentatives, ChainKModes])
+def test_many_clusters_are_found_and_scored_alike_in_every_block(Estimator):
+    X, truth, _ = planted(3000, 20, k=70, noise=0.1)
+    model = Estimator(70, random_state=0).fit(X)
+    assert np.array_equal(model.transform(X).argmin(axis=1), model.labels_)
+    assert adjusted_rand_score(truth, model.labels_) > 0.95

@@ -72,11 +72,11 @@ def test_g_statistics_agree_with_scipy():
 def test_the_closest_pairs_share_no_cluster():
     rng = np.random.default_rng(0)
     for _ in range(20):
-        losses, free, expected = np.where(np.tri(9), np.inf, rng.random((9, 9))), set(range(9)), np.arange(9)
+        losses, free, expected = np.where(np.tri(9), np.inf, rng.random((9, 9))), set(range(9)), []
         for _ in range(4):
             u, v = min(combinations(sorted(free), 2), key=losses.__getitem__)
-            free, expected[v] = free - {u, v}, u
-        assert np.array_equal(closest_pairs(losses, 4), np.unique(expected, return_inverse=True)[1])
+            free, expected = free - {u, v}, [*expected, [u, v]]
+        assert closest_pairs(losses, 4).T.tolist() == expected
 
 
 def chain_stage(X, labels, **settings):

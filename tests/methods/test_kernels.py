@@ -48,7 +48,7 @@ def test_matching(case, dtype):
         [slow_distance(*row, *centre, metric) for row in rows] for centre in zip(modes, means, strict=True)
     ]
     for n_lines in (k, 1):
-        labels, distances = np.zeros(len(rows), np.int32), np.empty((n_lines, len(rows)), dtype)
+        labels, distances = np.zeros(len(rows), np.int32), np.empty((n_lines, len(rows)), np.float32)
         match_rows(codes, numbers, modes, means, metric, labels, distances)
         assert np.array_equal(labels, np.argmin(expected, axis=0))
         np.testing.assert_allclose(distances, expected if n_lines == k else [np.min(expected, axis=0)], 1e-5)

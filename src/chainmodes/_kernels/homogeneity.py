@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from .cells import Layout
 from .jit import kernel
 
-SMALL = 32  # a power of two
+MEMO_BITS = 16
+STEPS = 2**21  # per unit of a log p-value
 _SAME = 1e-7  # probabilities this close are equal but for rounding
 
 
@@ -82,71 +83,71 @@ def _commonest_combination(counts: NDArray[np.int32], layout: Layout, chain: int
 
 
 @kernel
-def compare_chains(
+def _surprise(a: int, b: int, c: int, d: int, log_factorial: NDArray, memo: NDArray[np.uint64]) -> int:
+    """Minus the log p-value of Fisher's test, in `STEPS`. `memo` starts as zeros, and keeps small tables."""
+    # One word holds a table's four bytes and its result, so that no thread can read half an entry.
+    key, is_small = np.uint64(a << 24 | b << 16 | c << 8 | d), a | b | c | d < 256
+    slot = np.uint32(key * np.uint64(0x9E3779B1)) >> np.uint32(32 - MEMO_BITS)
+    entry = memo[slot]
+    if is_small and np.uint32(entry) == key:
+        return np.int64(entry >> np.uint64(32))
+    surprise = np.int64(0.5 - STEPS * fisher(a, b, c, d, log_factorial))
+    if is_small:
+        memo[slot] = np.uint64(surprise) << np.uint64(32) | key
+    return surprise
+
+
+@kernel
+def closest_by_chains(
     counts: NDArray[np.int32],
     layout: Layout,
     clusters: NDArray[np.int64],
     has_changed: NDArray[np.bool_],
     log_factorial: NDArray[np.float64],
-    known: NDArray[np.float32],
+    memo: NDArray[np.uint64],
     commonest: NDArray[np.int32],
-    log_p: NDArray[np.float64],
-) -> tuple[int, float]:
-    """Bring `commonest` and `log_p` up to date for those of `clusters` that have changed.
+    sums: NDArray[np.int64],
+) -> tuple[int, int, int]:
+    """The two positions in `clusters` whose chains give the least summed surprise, and that sum.
 
-    Gives the pair with the highest sum of both directions, as `i * len(clusters) + j`, and that sum.
+    Each chain is tested on the commonest combination of one cluster and then of the other: the combination
+    against all others, and each of its levels against the next. The most surprising test counts.
 
-    `log_p[u, v]` sums over chains the lowest log p-value of the tests on u's commonest combination: each
-    level against the next, and the combination against all others, in u and in v. `known` remembers the
-    p-values of small tables, which recur; it starts as zeros.
+    `commonest` and `sums` carry over between calls. `sums[u, v]` holds a sum and the number of tests in it,
+    which go on only while the pair can still be the closest.
     """
-
-    def test(a: int, b: int, c: int, d: int) -> float:
-        if a | b | c | d >= SMALL:
-            return fisher(a, b, c, d, log_factorial)
-        at = np.uint64(((a * SMALL + b) * SMALL + c) * SMALL + d)
-        if not known[at]:
-            known[at] = fisher(a, b, c, d, log_factorial) - 1
-        return known[at] + 1
-
     n_chains, width = commonest.shape[1:]
     for u in clusters:
         for chain in range(n_chains if has_changed[u] else 0):
-            _commonest_combination(
-                counts[u], layout, len(layout.members) - n_chains + chain, commonest[u, chain]
-            )
-    for u in clusters:
-        for v in clusters:
-            if u == v or not (has_changed[u] or has_changed[v]):
-                continue
-            total = 0.0
-            for chain in range(n_chains):
-                n_u, n_v, cell = (
-                    commonest[u, chain, 0],
-                    commonest[v, chain, 0],
-                    np.uint32(commonest[u, chain, 1]),
-                )
-                if n_u == 0:
-                    continue
-                lowest = test(counts[u, cell], counts[v, cell], n_u - counts[u, cell], n_v - counts[v, cell])
-                for link in range(3, width):
-                    if commonest[u, chain, link] >= 0:
-                        alpha, beta = (
-                            np.uint32(commonest[u, chain, link - 1]),
-                            np.uint32(commonest[u, chain, link]),
-                        )
-                        lowest = min(
-                            lowest, test(counts[u, alpha], counts[v, alpha], counts[u, beta], counts[v, beta])
-                        )
-                total += lowest
-            log_p[u, v] = total
-    at, highest = 0, -np.inf
+            at = len(layout.members) - n_chains + chain
+            _commonest_combination(counts[u], layout, at, commonest[u, chain])
+    closest = 0, 1, 2**62
     for i in range(len(clusters)):
         for j in range(i + 1, len(clusters)):
-            both = log_p[clusters[i], clusters[j]] + log_p[clusters[j], clusters[i]]
-            if both > highest:
-                at, highest = i * len(clusters) + j, both
-    return at, highest
+            first, second = np.uint64(clusters[i]), np.uint64(clusters[j])
+            if has_changed[first] | has_changed[second]:
+                sums[first, second, 0] = sums[first, second, 1] = 0
+            total, done = sums[first, second, 0], sums[first, second, 1]
+            if total >= closest[2]:
+                continue
+            while total < closest[2] and done < 2 * n_chains:
+                chain, most = done // 2, 0
+                here, there = (second, first) if done % 2 else (first, second)
+                for link in range(2, width if commonest[here, chain, 0] else 0):
+                    cell, following = commonest[here, chain, link - 1], commonest[here, chain, link]
+                    if following < 0:
+                        break
+                    a, b = np.int64(counts[here, cell]), np.int64(counts[there, cell])
+                    if link == 2:
+                        c, d = commonest[here, chain, 0] - a, commonest[there, chain, 0] - b
+                    else:
+                        c, d = np.int64(counts[here, following]), np.int64(counts[there, following])
+                    most = max(most, _surprise(a, b, c, d, log_factorial, memo))
+                total, done = total + most, done + 1
+            sums[first, second, 0], sums[first, second, 1] = total, done
+            if total < closest[2]:
+                closest = i, j, total
+    return closest
 
 
 @kernel
@@ -230,28 +231,24 @@ def pooling_losses(
 
 @kernel
 def closest_pairs(losses: NDArray[np.float64], n_pairs: int) -> NDArray[np.int64]:
-    """The new number of each cluster, once the `n_pairs` closest pairs that share no cluster have merged."""
+    """The closest pairs u < v that share no cluster, shape (2, n_pairs)."""
     k = len(losses)
-    partner, nearest = np.full(k, -1), np.full(k, -1)
-    for _ in range(n_pairs):
+    pairs, nearest, is_taken = np.empty((2, n_pairs), np.int64), np.empty(k, np.int64), np.zeros(k, np.bool_)
+    for pair in range(n_pairs):
         first, least = 0, np.inf
         for u in range(k):
-            if partner[u] >= 0:
+            if is_taken[u]:
                 continue
-            if nearest[u] < 0 or (nearest[u] != u and partner[nearest[u]] >= 0):
+            if pair == 0 or is_taken[nearest[u]]:
                 nearest[u] = u
                 for v in range(u + 1, k):
-                    if partner[v] < 0 and losses[u, v] < losses[u, nearest[u]]:
+                    if not is_taken[v] and losses[u, v] < losses[u, nearest[u]]:
                         nearest[u] = v
             if losses[u, nearest[u]] < least:
                 first, least = u, losses[u, nearest[u]]
-        partner[first], partner[nearest[first]] = nearest[first], first
-    groups, n_groups = nearest, 0
-    for u in range(k):
-        joins = 0 <= partner[u] < u
-        groups[u] = groups[partner[u]] if joins else n_groups
-        n_groups += not joins
-    return groups
+        pairs[0, pair], pairs[1, pair] = first, nearest[first]
+        is_taken[first] = is_taken[nearest[first]] = True
+    return pairs
 
 
 @kernel

@@ -13,6 +13,7 @@ from .jit import kernel
 
 PRESENT = 2  # the code of an asymmetric column's "yes"; 1 is "no" and 0 is blank
 _TILE = 2048
+_ONE = np.float32(1)
 
 
 class Metric(NamedTuple):
@@ -20,9 +21,11 @@ class Metric(NamedTuple):
 
     match: NDArray
     unit: np.number
-    """What one count of `match` adds to a distance, in the type of the distances."""
+    """What one count of `match` adds to a distance, in the type in which distances are compared."""
     jaccard: NDArray[np.float32]
     square: NDArray[np.float32]
+    scale: np.float32 = _ONE
+    """What the compared distances are multiplied by in the end."""
 
 
 @kernel
@@ -81,13 +84,6 @@ def _add_squares(numbers: NDArray, first: int, mean: NDArray, square: NDArray, o
 
 
 @kernel
-def _copy(source: NDArray, target: NDArray) -> None:
-    """Several times faster, to run and to compile, than numba's assignment to a slice."""
-    for i in range(len(source)):
-        target[i] = source[i]
-
-
-@kernel
 def _keep_nearer(here: NDArray, cluster: int, best: NDArray, nearest: NDArray) -> None:
     # Labels share the distances' type, and so their lanes. An `if` would become a slow masked store.
     label = nearest.dtype.type(cluster)
@@ -106,24 +102,25 @@ def match_rows(
     means: NDArray[np.float32],
     metric: Metric,
     labels: NDArray[np.int32],
-    distances: NDArray,
+    distances: NDArray[np.float32],
 ) -> None:
     """Fill `labels` with each row's nearest prototype; ties go to the first.
 
     `distances` is an output too. With one line it receives the nearest prototype's distance, and with a
-    line per prototype, all of them. Its type must hold every label.
+    line per prototype, all of them. The type of `metric.unit` must hold every label.
     """
     has_jaccard = False
     for weight in metric.jaccard:
         has_jaccard |= weight > 0
-    counts, scratch = np.empty((2, _TILE), metric.match.dtype), np.empty((3, _TILE), distances.dtype)
+    counts, scratch = np.empty((2, _TILE), metric.match.dtype), np.empty((3, _TILE), type(metric.unit))
     for first in range(0, len(labels), _TILE):
         n = min(_TILE, len(labels) - first)
         worst, mismatches = counts[0, :n], counts[1, :n]
         here, best, nearest = scratch[0, :n], scratch[1, :n], scratch[2, :n]
         _all_mismatched(codes, first, metric.match, worst)
         for cluster in range(len(modes)):
-            _copy(worst, mismatches)
+            for i in range(n):  # several times faster, to run and to compile, than assigning to a slice
+                mismatches[i] = worst[i]
             _subtract_matches(codes, first, modes[cluster], metric.match, mismatches)
             for i in range(n):
                 here[i] = here.dtype.type(mismatches[i]) * metric.unit
@@ -131,11 +128,14 @@ def match_rows(
             if has_jaccard:
                 _add_jaccard(codes, first, modes[cluster], metric.jaccard, here)
             _keep_nearer(here, cluster, best, nearest)
-            if len(distances) > 1:
-                _copy(here, distances[cluster, first:])
-        _copy(nearest, labels[first:])
-        if len(distances) == 1:
-            _copy(best, distances[0, first:])
+            line = distances[min(cluster, len(distances) - 1), first:]
+            for i in range(n if len(distances) > 1 else 0):
+                line[i] = here[i] * metric.scale
+        line, chosen = distances[0, first:], labels[first:]
+        for i in range(n):
+            chosen[i] = nearest[i]
+        for i in range(n if len(distances) == 1 else 0):
+            line[i] = best[i] * metric.scale
 
 
 @kernel

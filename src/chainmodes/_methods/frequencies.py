@@ -1,6 +1,7 @@
 """Centres that are frequencies: each cluster keeps its count of every cell."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,12 +9,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.cells import lowest_scores
+from .._kernels.cells import LANES, lowest_scores
 from .._saved import Saved
 from .._table import Rows, Schema
 from .binning import Binning
 from .cells import Cells, from_lanes, in_lanes
-from .centres import Centres, Labels, Statistics, count_rows, means_of
+from .centres import Centres, Labels, Statistics, means_of, total_cost
+from .tally import Tally
+
+_BLOCK = 4 * LANES  # clusters whose scores stay in the cache while the chains add to them
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,7 @@ class Frequencies(Centres):
     """One per chain of `cells`."""
     counts: NDArray[np.float64]
     sums: NDArray[np.float64]
+    tally: Tally = field(default_factory=Tally, kw_only=True)
     saved_costs: NDArray[np.float32] | None = field(default=None, kw_only=True)
     """A loaded model scores by the costs in its file, however `cell_costs` may have changed since."""
 
@@ -52,29 +57,53 @@ class Frequencies(Centres):
     def _table(self) -> NDArray[np.float32]:
         return in_lanes(self._weighted_costs())
 
+    def _scores(self, codes: NDArray) -> Iterator[tuple[int, int, NDArray[np.float32]]]:
+        """Block by block: the first cluster, the number of clusters, and their scores in lanes."""
+        for first in range(0, len(self), _BLOCK):
+            table = self._table[first // LANES : (first + _BLOCK) // LANES]
+            yield first, min(_BLOCK, len(self) - first), self.cells.score(codes, table)
+
+    def _lowest(self, codes: NDArray) -> tuple[Labels, NDArray]:
+        blocks = ((first, *lowest_scores(scores, n)) for first, n, scores in self._scores(codes))
+        _, labels, lowest = next(blocks)
+        for first, nearest, costs in blocks:
+            labels, lowest = np.where(costs < lowest, nearest + first, labels), np.minimum(costs, lowest)
+        return labels, lowest
+
     def __len__(self) -> int:
         return len(self.counts)
 
     def distances(self, rows: Rows) -> NDArray[np.float32]:
-        return from_lanes(self.cells.score(self.codes(rows), self._table), len(self)).T
+        blocks = [from_lanes(scores, n) for _, n, scores in self._scores(self.codes(rows))]
+        return (np.concatenate(blocks) if len(blocks) > 1 else blocks[0]).T
 
     def column_costs(self, rows: Rows) -> NDArray[np.float32]:
-        """A chain's cost is shared equally among those of its columns that the row has."""
+        """Of a chain's cost a column takes what it would cost alone, and an equal share of the rest."""
         codes, table, used = self.codes(rows), self._weighted_costs(), self.used_columns()
         costs = np.zeros((len(self.schema.used), len(rows), len(self)), np.float32)
         for c in np.flatnonzero(self.weights).tolist():
             members = codes[list(self.cells.chains[c])]
-            cost = self.cells.of_chain(table, c)[:, *members].T
+            of_chain, is_own = self.cells.of_chain(table, c), np.eye(len(members), dtype=bool)[..., None]
+            alone = [of_chain[:, *members * own].T for own in is_own]
+            rest = of_chain[:, *members].T - sum(alone)
             shares = (members != 0) / np.count_nonzero(members, axis=0).clip(1)
-            for j, share in zip(self.cells.chains[c], shares, strict=True):
-                costs[used[j]] += cost * share[:, None]
+            for j, own, share in zip(self.cells.chains[c], alone, shares, strict=True):
+                costs[used[j]] += (own + rest * share[:, None]) * (share[:, None] > 0)
         return costs.transpose(1, 0, 2)
 
     def assign(self, rows: Rows) -> tuple[Labels, NDArray]:
-        return lowest_scores(self.cells.score(self.codes(rows), self._table), len(self))
+        return self._lowest(self.codes(rows))
 
     def count(self, rows: Rows, labels: Labels, n_clusters: int, cost: float = 0.0) -> Statistics:
-        return count_rows(self.cells, self.codes(rows), rows.numbers, labels, rows.weights, n_clusters, cost)
+        return self.tally.statistics(
+            self.cells, rows, self.codes(rows), rows.numbers, labels, n_clusters, cost
+        )
+
+    def summarise(self, rows: Rows) -> Statistics:
+        codes = self.codes(rows)
+        labels, costs = self._lowest(codes)
+        cost = total_cost(rows, costs)
+        return self.tally.statistics(self.cells, rows, codes, rows.numbers, labels, len(self), cost)
 
     def update(self, statistics: Statistics) -> Self:
         return replace(self, counts=statistics.counts, sums=statistics.sums, saved_costs=None)

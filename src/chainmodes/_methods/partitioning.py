@@ -1,7 +1,9 @@
 """The fit that k-modes, k-prototypes and k-representatives share."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +15,8 @@ from .centres import Centres
 from .influence import influential, threshold
 from .loop import Run, converge, converge_on
 from .method import Method
-from .search import search, search_rows
-from .starts import Starts
+from .search import by_size, search, search_rows
+from .starts import Rng, Starts
 
 
 @dataclass(frozen=True)
@@ -30,14 +32,16 @@ class Partitioning(Method):
     def start_threshold(self, table: Table, unfitted: Any) -> float:
         return threshold(influential(table))
 
-    def starts(self, table: Table, rng: np.random.Generator) -> Starts:
-        unfitted = self.unfitted(table)
-        rows = search_rows(table.sample, self.n_clusters, rng)
-        n_clusters = min(self.n_clusters, len(rows))
-        return Starts(unfitted, table.schema, rows, n_clusters, self.start_threshold(table, unfitted))
+    def fit(self, table: Table, rng: Rng) -> Run:
+        return self.fitter(table)(rng)
 
-    def fit(self, table: Table, rng: np.random.Generator) -> Run:
-        starts = self.starts(table, rng)
+    def fitter(self, table: Table) -> Callable[[Rng], Run]:
+        unfitted = self.unfitted(table)
+        return partial(self._fit, table, unfitted, self.start_threshold(table, unfitted))
+
+    def _fit(self, table: Table, unfitted: Centres, threshold: float, rng: Rng) -> Run:
+        rows = search_rows(table.sample, self.n_clusters, rng)
+        starts = Starts(unfitted, table.schema, rows, min(self.n_clusters, len(rows)), threshold)
         start = starts.named(self.init)
         if not isinstance(self.init, str):
             centres = start(rng)
@@ -53,7 +57,8 @@ class Partitioning(Method):
             return runs[0]
 
         n_restarts = 1 if start == starts.cao else int(np.clip(32 // starts.n_clusters, 1, 10))
-        centres = search([start] * n_restarts + [starts.cao], starts.rows, self.max_iter, rng).centres
-        if not table.is_small:
-            centres = converge(centres, table.sample, self.max_iter, centres.tolerance).centres
-        return converge_on(table, centres, self.max_iter, None if table.is_small else centres.tolerance)
+        run = search([start] * n_restarts + [starts.cao], starts.rows, self.max_iter, rng)
+        if table.is_small:
+            return converge_on(table, run.centres, self.max_iter)
+        run = converge(run.centres, table.sample, self.max_iter, unfitted.tolerance)
+        return converge_on(table, by_size(run), self.max_iter, unfitted.tolerance)

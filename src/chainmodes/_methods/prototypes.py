@@ -12,7 +12,8 @@ from .._kernels.matching import PRESENT, Metric, match_rows
 from .._saved import Saved
 from .._table import Kind, Rows, Schema
 from .cells import Cells
-from .centres import Centres, Labels, Statistics, count_rows, means_of
+from .centres import Centres, Labels, Statistics, means_of, total_cost
+from .tally import Tally
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,8 @@ class Quantities:
 
     def numbers(self, rows: Rows) -> NDArray[np.float32]:
         n_numeric = len(rows.numbers)
+        if not n_numeric and not self.ranks:
+            return rows.numbers
         numbers = np.empty((n_numeric + len(self.ranks), len(rows)), np.float32)
         if n_numeric:
             np.clip(rows.numbers, *self.fences[..., None], out=numbers[:n_numeric])
@@ -83,9 +86,20 @@ class Space:
         return Metric(match, np.float32(unit), jaccard, self.square.astype(np.float32))
 
     @cached_property
-    def is_whole(self) -> bool:
-        """Whether every distance is a whole number of `metric.unit`s."""
-        return self.metric.match.dtype.kind == "u" and not len(self.square) and not self.metric.jaccard.any()
+    def fastest_metrics(self) -> tuple[Metric, Metric]:
+        """Where every distance is a whole number of units, these compare distances as narrow integers.
+
+        That type must also hold a label, so the second is for more than 256 clusters.
+        """
+        metric = self.metric
+        if metric.match.dtype.kind != "u" or len(self.square) or metric.jaccard.any():
+            return metric, metric
+        whole = metric._replace(unit=metric.match.dtype.type(1), scale=np.float32(metric.unit))
+        return whole, whole._replace(unit=np.uint16(1))
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally()
 
 
 def _exact_weights(weights: NDArray[np.float64]) -> tuple[NDArray, float]:
@@ -136,24 +150,32 @@ class Prototypes(Centres):
         costs[:, quantities] += np.nan_to_num(metric.square[:, None] * gaps * gaps)
         return costs
 
-    def _match(self, rows: Rows, n_lines: int) -> tuple[Labels, NDArray]:
-        metric, numbers = self.space.metric, self.space.quantities.numbers(rows)
-        if self.space.is_whole:  # stay in narrow integers to the end, if they can also hold a label
-            metric = metric._replace(unit=(np.uint16 if len(self) > 256 else metric.match.dtype.type)(1))
-        labels, distances = np.empty(len(rows), np.int32), np.empty((n_lines, len(rows)), metric.unit.dtype)
+    def _match(self, rows: Rows, numbers: NDArray, n_lines: int) -> tuple[Labels, NDArray]:
+        metric, n_rows = self.space.fastest_metrics[len(self.modes) > 256], rows.codes.shape[1]
+        labels, distances = np.empty(n_rows, np.int32), np.empty((n_lines, n_rows), np.float32)
         match_rows(rows.codes, numbers, self.modes, self.means, metric, labels, distances)
-        return labels, distances * self.space.metric.unit if self.space.is_whole else distances
+        return labels, distances
 
     def distances(self, rows: Rows) -> NDArray[np.float32]:
-        return self._match(rows, len(self))[1].T
+        return self._match(rows, self.space.quantities.numbers(rows), len(self))[1].T
 
     def assign(self, rows: Rows) -> tuple[Labels, NDArray]:
-        labels, distances = self._match(rows, 1)
+        labels, distances = self._match(rows, self.space.quantities.numbers(rows), 1)
         return labels, distances[0]
 
     def count(self, rows: Rows, labels: Labels, n_clusters: int, cost: float = 0.0) -> Statistics:
         numbers = self.space.quantities.numbers(rows)
-        return count_rows(self.space.cells, rows.codes, numbers, labels, rows.weights, n_clusters, cost)
+        return self.space.tally.statistics(
+            self.space.cells, rows, rows.codes, numbers, labels, n_clusters, cost
+        )
+
+    def summarise(self, rows: Rows) -> Statistics:
+        numbers = self.space.quantities.numbers(rows)
+        labels, distances = self._match(rows, numbers, 1)
+        cost = total_cost(rows, distances[0])
+        return self.space.tally.statistics(
+            self.space.cells, rows, rows.codes, numbers, labels, len(self.modes), cost
+        )
 
     def update(self, statistics: Statistics) -> Self:
         space = self.space
@@ -163,6 +185,16 @@ class Prototypes(Centres):
         return type(self)(
             space, modes, means_of(statistics.sums, space.overall_means), self.influential, self.gamma
         )
+
+    def around(self, rows: Rows) -> Self:
+        """The same as counting each row on its own, which would take room for every level."""
+        space, modes = self.space, rows.codes.T.copy()
+        if len(space.asymmetric):
+            modes[:, space.asymmetric] = modes[:, space.asymmetric].clip(PRESENT - 1)
+        means = space.quantities.numbers(rows).T.copy()
+        if means.size:
+            np.copyto(means, space.overall_means, where=np.isnan(means))
+        return type(self)(space, modes, means, self.influential, self.gamma)
 
     def take(self, clusters: NDArray[np.integer]) -> Self:
         return replace(self, modes=self.modes[clusters], means=self.means[clusters])

@@ -2,21 +2,26 @@
 
 Restarts alone stop working at about ten clusters, because nearly every start then seeds some true cluster
 twice and another not at all. A swap mends just that: it moves the centre that would be missed least to
-where a new one helps most, and is kept if the cost falls (compare Fränti, 2018).
+where a new one helps most, and is kept if the cost falls (compare Fränti, 2018). Among many clusters
+a round makes several swaps at once, and half as many after each failure.
 """
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _progress
 from .._table import Rows
+from .centres import Centres
 from .loop import C, Run, converge
 from .starts import Rng, draw
 
 _TOLERANCE = 1e-4
-_N_CANDIDATES = 12
+_N_CANDIDATES = (12, 400)  # one per cluster, within these bounds
 _PATIENCE = 6
+_CLUSTERS_PER_SWAP = 16
+_ROUNDS_BY_CLUSTERS = 20_000  # a bound on their product, since a round's work grows with the clusters
 
 
 def search_size(n_clusters: int, least: int = 2048) -> int:
@@ -38,22 +43,50 @@ def search(starts: Sequence[Callable[[Rng], C]], rows: Rows, max_iter: int, rng:
         best = min(runs, key=lambda run: run.cost)
         if sum(run.cost == best.cost for run in runs) >= 4:
             return best  # an optimum that four starts reach leaves swaps nothing to find
-    failures = 0
-    while failures < _PATIENCE and len(best.centres) > 1 and best.cost > 0:
+    failures, n_swaps = 0, max(1, len(best.centres) // _CLUSTERS_PER_SWAP)
+    for _ in range(max(1, _ROUNDS_BY_CLUSTERS // len(best.centres))):
+        if failures == _PATIENCE or len(best.centres) == 1 or best.cost == 0:
+            break
         _progress.report("Swapping centres")
-        swapped = converge(_swap(best, rows, rng, failures), rows, max_iter, _TOLERANCE)
-        failures = 0 if swapped.cost < best.cost * (1 - _TOLERANCE) else failures + 1
+        swapped = converge(_swap(best, rows, rng, n_swaps, failures), rows, max_iter, _TOLERANCE)
+        if swapped.cost < best.cost * (1 - _TOLERANCE):
+            failures = 0
+        else:
+            failures, n_swaps = failures + (n_swaps == 1), max(1, n_swaps // 2)
         best = min(best, swapped, key=lambda run: run.cost)
     return best
 
 
-def _swap(run: Run[C], rows: Rows, rng: Rng, failures: int) -> C:
-    """Move one centre to the best of a few badly served rows; after each failure, a more useful centre."""
+def by_size(run: Run[C]) -> C:
+    """The centres, largest cluster first. If all rows keep that order, numbering them takes no pass."""
+    return run.centres.take(np.argsort(-run.statistics.sizes, kind="stable"))
+
+
+def _swap(run: Run[C], rows: Rows, rng: Rng, n_swaps: int, failures: int) -> C:
+    """Move centres to the best of some badly served rows; after each failure, more useful centres."""
     centres, weights = run.centres, rows.weights
     labels, nearest, second = centres.two_nearest(rows)
-    losses = np.bincount(labels, weights * (second - nearest), len(centres))
-    candidates = draw(weights * nearest**2, rng, max(_N_CANDIDATES, len(centres) // 3))
-    distances = centres.around(rows.take(candidates)).distances(rows)
-    gains = (np.maximum(nearest - distances.T, 0) * weights).sum(axis=1)
-    spared = np.argsort(losses, kind="stable")[[failures % len(centres)]]
-    return centres.moved_to(rows.take(candidates[[gains.argmax()]]), spared, run.statistics)
+    spared = _least_missed(
+        centres, np.bincount(labels, weights * (second - nearest), len(centres)), n_swaps, failures
+    )
+    candidates = draw(weights * nearest**2, rng, np.clip(len(centres), *_N_CANDIDATES))
+    savings = nearest - centres.around(rows.take(candidates)).distances(rows).T
+    gains, chosen = np.einsum("cr,r->c", np.maximum(savings, 0, out=savings), weights), []
+    for _ in spared:
+        chosen.append(best := gains.argmax())
+        served = np.flatnonzero(savings[best])
+        taken = np.minimum(savings[:, served], savings[best, served])
+        savings[:, served] -= taken
+        gains -= np.einsum("cr,r->c", taken, weights[served])
+    return centres.moved_to(rows.take(candidates[chosen]), spared, run.statistics)
+
+
+def _least_missed(centres: Centres, losses: NDArray, n_swaps: int, failures: int) -> NDArray[np.intp]:
+    """The clusters whose loss costs least. Of two that stand in for each other, only one can go."""
+    order = np.argsort(losses, kind="stable")
+    if n_swaps == 1:
+        return order[[failures % len(order)]]
+    distances = centres.distances(centres.centroids())
+    np.fill_diagonal(distances, np.inf)
+    is_first = np.argsort(order) < np.argsort(order)[distances.argmin(axis=1)]
+    return order[is_first[order]][:n_swaps]

@@ -64,7 +64,7 @@ class Starts(Generic[C]):
         When no row is left that does, the farthest one is taken.
         """
         order = shuffled(self.rows.weights, rng)
-        most_matches, chosen = np.zeros(len(order), np.int16), [order[0]]
+        most_matches, chosen = np.zeros(len(order), np.int32), [order[0]]
         while len(chosen) < self.n_clusters:
             np.maximum(most_matches, self._matches(self._codes[:, chosen[-1]]), out=most_matches)
             most_matches[chosen[-1]] = len(self._codes) + 1
@@ -130,11 +130,12 @@ class Starts(Generic[C]):
         weights = self.rows.weights
         return [np.bincount(column, weights * (column != 0)) for column in self._codes]
 
-    def _matches(self, row: NDArray) -> NDArray[np.int16]:
+    def _matches(self, row: NDArray) -> NDArray[np.int32]:
         """In how many columns each row has the level of `row`. A shared blank is no match."""
-        known = np.flatnonzero(row)
-        codes = self._codes if len(known) == len(row) else self._codes[known]
-        return np.add.reduce(codes == row[known, None], axis=0, dtype=np.int16)
+        is_match = self._codes == row[:, None]
+        is_match[row == 0] = False
+        # Adding bytes is several times faster than widening each on the way.
+        return np.add.reduce(is_match.view(np.uint8), 0, np.min_scalar_type(len(row))).astype(np.int32)
 
     def _around(self, chosen: Any) -> C:
         return self.unfitted.around(self.rows.take(chosen))

@@ -51,9 +51,8 @@ class Descent:
             statistics = converge(modes, self.binned, max_iter=1).statistics
             losses = self._tests.pooling_losses(modes.space.cells, statistics.counts)
             # A third of the surplus at a time keeps the passes few, yet the last merges come one by one.
-            modes = modes.update(
-                statistics.pooled(closest_pairs(losses, max(1, (len(modes) - down_to) // 3)))
-            )
+            pairs = closest_pairs(losses, max(1, (len(modes) - down_to) // 3))
+            modes = modes.update(_merged(statistics, *pairs))
         modes = converge(modes, self.binned, self.max_iter).centres
         return self._from_labels(modes.assign(self.binned)[0], len(modes))
 
@@ -75,9 +74,7 @@ class Descent:
         similarities = self._similarities(run)
         while len(run.centres) > down_to:
             u, v, similarity = similarities.merge_closest()
-            groups = np.arange(len(run.centres))
-            groups[v], groups[v + 1 :] = u, groups[v:-1].copy()
-            run = self._reassign(run.statistics.pooled(groups), run.centres.history.merged(u, v, similarity))
+            run = self._reassign(_merged(run.statistics, u, v), run.centres.history.merged(u, v, similarity))
             similarities.update(run.statistics.counts)
             yield run
 
@@ -118,6 +115,17 @@ class Descent:
     def _reassign(self, statistics: Statistics, history: History) -> Run[ChainCentres]:
         centres = replace(self.chains, counts=statistics.counts, sums=statistics.sums, history=history)
         return converge(centres, self.rows, self.max_iter, _TOLERANCE)
+
+
+def _merged(statistics: Statistics, first: int | NDArray, second: int | NDArray) -> Statistics:
+    """The statistics after each of the clusters `second` has joined its earlier partner in `first`."""
+    stays = np.ones(len(statistics.sizes), bool)
+    stays[second] = False
+    merged, at = statistics.take(np.flatnonzero(stays)), stays.cumsum()[first] - 1
+    merged.sizes[at] += statistics.sizes[second]
+    merged.counts[at] += statistics.counts[second]
+    merged.sums[at] += statistics.sums[second]
+    return merged
 
 
 def _leaders(is_like: NDArray[np.bool_]) -> list[int]:

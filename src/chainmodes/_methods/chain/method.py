@@ -16,7 +16,7 @@ from ..cells import Chain
 from ..loop import Run, converge, converge_on
 from ..method import Method, check_count
 from ..prototypes import Prototypes, Space
-from ..search import search_size
+from ..search import by_size, search_size
 from ..starts import Rng
 from .centres import ChainCentres
 from .choice import Pooling, all_chains, check_size, named_chains, useful_chains
@@ -84,7 +84,7 @@ class ChainMethod(Method):
             statistics = centres.count(table.sample, centres.assign(table.sample)[0], len(centres))
             centres = centres.update(statistics)
         if not table.is_small:
-            centres = converge(centres, table.sample, self.max_iter, centres.tolerance).centres
+            centres = by_size(converge(centres, table.sample, self.max_iter, centres.tolerance))
         is_plain = table.is_small or self.n_init != "auto"
         return converge_on(table, centres, self.max_iter, None if is_plain else centres.tolerance)
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._kernels.homogeneity import SMALL, compare_chains, log_factorials, pooling_losses
+from ..._kernels.homogeneity import MEMO_BITS, STEPS, closest_by_chains, log_factorials, pooling_losses
 from ..cells import Cells
 from ..centres import Statistics
 
@@ -22,7 +22,7 @@ class CountTests:
         most = 4 * math.ceil(weight) + most_levels
         self.log_factorials, x = log_factorials(most), np.arange(most + 1.0)
         self._x_log_x = x * np.log(x.clip(1))
-        self.small_p_values = np.zeros(SMALL**4, np.float32)
+        self.memo = np.zeros(2**MEMO_BITS, np.uint64)
 
     def pooling_losses(self, cells: Cells, counts: NDArray[np.float64]) -> NDArray[np.float64]:
         by_cell = np.ascontiguousarray(_whole(counts).T, np.uint32)
@@ -51,7 +51,7 @@ class Similarities:
         self._tests, self._layout, self._n_tests = tests, cells.layout, max(2 * n_chains, 1)
         # A cluster keeps its line of these arrays, so that a merge copies none of them.
         self._lines, self._has_changed = np.arange(k), np.ones(k, bool)
-        self._counts, self._log_p = _whole(counts), np.zeros((k, k))
+        self._counts, self._sums = _whole(counts), np.zeros((k, k, 2), np.int64)
         self._commonest = np.zeros((k, n_chains, 2 + cells.layout.members.shape[1]), np.int32)
 
     def update(self, counts: NDArray[np.float64]) -> None:
@@ -62,19 +62,18 @@ class Similarities:
     def merge_closest(self) -> tuple[int, int, float]:
         """Merge cluster v into the earlier cluster u. Gives u, v and their similarity."""
         tests = self._tests
-        at, total = compare_chains(
+        u, v, total = closest_by_chains(
             self._counts,
             self._layout,
             self._lines,
             self._has_changed,
             tests.log_factorials,
-            tests.small_p_values,
+            tests.memo,
             self._commonest,
-            self._log_p,
+            self._sums,
         )
-        u, v = divmod(at, len(self._lines))
         self._counts[self._lines[u]] += self._counts[self._lines[v]]
         self._has_changed[:] = False
         self._has_changed[self._lines[u]] = True
         self._lines = self._lines[self._lines != self._lines[v]]
-        return u, v, total / self._n_tests
+        return u, v, -total / (STEPS * self._n_tests)
