@@ -42,8 +42,8 @@ def marks(n_tables: int = 400) -> None:
     print("Share of tables with any mark on 12 shuffled profile columns (stated: 5%)")
     rng = np.random.default_rng(0)
     for n_rows in (200, 2000):
-        frame = survey(n_rows, 20, [0.5, 0.25, 0.17, 0.08], rng)
-        model = KPrototypes(4, random_state=0).fit(frame)
+        frame = pd.DataFrame({"group": rng.choice(WORDS[:4], n_rows, p=[0.5, 0.25, 0.17, 0.08])})
+        model = KModes(4, random_state=0).fit(frame)
         kinds = {
             "even levels": partial(rng.choice, WORDS, n_rows),
             "rare levels": partial(rng.choice, WORDS, n_rows, p=[0.8, 0.12, 0.05, 0.02, 0.01]),
@@ -123,5 +123,6 @@ def times() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    duckdb.sql("SET enable_progress_bar = false")
     for part in sys.argv[1:] or ("marks", "agreement", "time"):
         {"marks": marks, "agreement": agreement, "time": times}[part]()

@@ -88,7 +88,8 @@ def highlights(tabulations: list[Tabulation], cluster: int) -> Iterator[str]:
     for each, line in sorted(best, key=lambda pair: -pair[1].gaps[cluster])[:_N_HIGHLIGHTS]:
         if line.gaps[cluster] > 0:
             title = each.short_title + ":" * (not each.short_title.endswith(("?", ":")))
-            yield f"{title} {line.text}, {percent(line.values[cluster + 1])} (all: {percent(line.values[0])})"
+            share, overall = percent(line.values[cluster + 1]), percent(line.values[0])
+            yield f"{title} {line.text} — {share}, against {overall} of all"
 
 
 def _commonest_first(lines: list[Line]) -> list[Line]:
