@@ -74,6 +74,7 @@ class ChainKModes(Clusterer):
         max_iter: int = 100,
         column_weights: Any = None,
         kinds: Any = None,
+        use: Any = None,
         categorical: Any = None,
         missing: str = "skip",
         random_state: Any = None,

@@ -83,21 +83,6 @@ def _commonest_combination(counts: NDArray[np.int32], layout: Layout, chain: int
 
 
 @kernel
-def _surprise(a: int, b: int, c: int, d: int, log_factorial: NDArray, memo: NDArray[np.uint64]) -> int:
-    """Minus the log p-value of Fisher's test, in `STEPS`. `memo` starts as zeros, and keeps small tables."""
-    # One word holds a table's four bytes and its result, so that no thread can read half an entry.
-    key, is_small = np.uint64(a << 24 | b << 16 | c << 8 | d), a | b | c | d < 256
-    slot = np.uint32(key * np.uint64(0x9E3779B1)) >> np.uint32(32 - MEMO_BITS)
-    entry = memo[slot]
-    if is_small and np.uint32(entry) == key:
-        return np.int64(entry >> np.uint64(32))
-    surprise = np.int64(0.5 - STEPS * fisher(a, b, c, d, log_factorial))
-    if is_small:
-        memo[slot] = np.uint64(surprise) << np.uint64(32) | key
-    return surprise
-
-
-@kernel
 def closest_by_chains(
     counts: NDArray[np.int32],
     layout: Layout,
@@ -108,14 +93,30 @@ def closest_by_chains(
     commonest: NDArray[np.int32],
     sums: NDArray[np.int64],
 ) -> tuple[int, int, int]:
-    """The two positions in `clusters` whose chains give the least summed surprise, and that sum.
+    """The two positions in `clusters` whose chains give the least sum of -log p, and that sum in `STEPS`.
 
     Each chain is tested on the commonest combination of one cluster and then of the other: the combination
-    against all others, and each of its levels against the next. The most surprising test counts.
+    against all others, and each of its levels against the next. The lowest p-value counts.
 
     `commonest` and `sums` carry over between calls. `sums[u, v]` holds a sum and the number of tests in it,
-    which go on only while the pair can still be the closest.
+    which go on only while the pair can still be the closest. `memo` starts as zeros, and keeps the
+    results of small tables, which recur.
     """
+
+    def test(
+        a: int, b: int, c: int, d: int
+    ) -> int:  # a closure, since passing arrays costs more than a look-up
+        # One word holds a table's four bytes and its result, so that no thread can read half an entry.
+        key, is_small = np.uint64(a << 24 | b << 16 | c << 8 | d), a | b | c | d < 256
+        slot = np.uint32(key * np.uint64(0x9E3779B1)) >> np.uint32(32 - MEMO_BITS)
+        entry = memo[slot]
+        if is_small and np.uint32(entry) == key:
+            return np.int64(entry >> np.uint64(32))
+        surprise = np.int64(0.5 - STEPS * fisher(a, b, c, d, log_factorial))
+        if is_small:
+            memo[slot] = np.uint64(surprise) << np.uint64(32) | key
+        return surprise
+
     n_chains, width = commonest.shape[1:]
     for u in clusters:
         for chain in range(n_chains if has_changed[u] else 0):
@@ -142,7 +143,7 @@ def closest_by_chains(
                         c, d = commonest[here, chain, 0] - a, commonest[there, chain, 0] - b
                     else:
                         c, d = np.int64(counts[here, following]), np.int64(counts[there, following])
-                    most = max(most, _surprise(a, b, c, d, log_factorial, memo))
+                    most = max(most, test(a, b, c, d))
                 total, done = total + most, done + 1
             sums[first, second, 0], sums[first, second, 1] = total, done
             if total < closest[2]:
