@@ -121,6 +121,7 @@ def test_a_decimal_comma_is_found_wherever_it_first_shows(saved, step):
         "${:,.2f}".format,
         "{:.1f} kg".format,
         "{:.3e}".format,
+        lambda x: f"{1 + abs(x) % 900:.3f}",
         lambda x: f"{x:,.2f} €".translate(str.maketrans(".,", ",.")),
     ],
 )
@@ -135,6 +136,15 @@ def test_the_short_cut_reads_what_the_grammar_reads(spell):
 @pytest.mark.parametrize("odd", ["007", "1,5", "12 lb", "9007199254740993", "lots"])
 def test_the_short_cut_gives_way_to_any_odd_cell(odd):
     assert read_numerals(pl.Series([*(f"{x:.2f}" for x in RNG.normal(size=N)), odd]), None) is None
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_a_long_column_that_reads_two_ways_goes_by_the_others(mark):
+    amounts = RNG.integers(1_000, 900_000, 30_000)
+    columns = {"x": [f"{amount:,}" for amount in amounts[:-2]] + ["7", None], "y": f"0{mark}5"}
+    expected = [*(amounts[:-2] / (1000 if mark == "," else 1)), 7, np.nan]
+    for frame in (pd.DataFrame(columns), pl.DataFrame(columns)):
+        assert np.allclose(values(fitted(frame))["x"], expected, equal_nan=True)
 
 
 def test_codes_that_are_one_number_stay_apart_when_nominal(saved):

@@ -40,6 +40,7 @@ CASES = {
     "a saved index": ("__index_level_0__", RNG.choice(5000, N, replace=False).tolist(), "ignored"),
     "an unnamed index": ("column_1", RNG.choice(5000, N, replace=False).tolist(), "ignored"),
     "dates as numbers": ("x", (20200101 + RNG.integers(0, 28, N)).tolist(), "ignored"),
+    "a spreadsheet's dates": ("joined", RNG.integers(44_000, 46_000, N).tolist(), "ignored"),
     "measurements": ("x", RNG.normal(size=N).tolist(), "interval"),
     "measurements as text": ("x", [f"{x:.2f}" for x in RNG.normal(size=N)], "interval"),
     "a running number": ("x", RNG.permutation(N).tolist(), "ignored"),

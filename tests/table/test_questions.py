@@ -283,3 +283,17 @@ def test_exports_give_the_clusters_of_their_cleaned_copies(data_folder):
                     data_folder / "exports" / f"{name}.csv"
                 )
             assert adjusted_rand_score(list(known["groups"]), labels) >= known["cleaned_ari"] - 0.05, name
+
+
+@pytest.mark.parametrize("layout", ["question - choice", "commas"])
+def test_streamed_and_distributed_parts_give_the_table_of_the_whole(layout, monkeypatch):
+    dask_frames = pytest.importorskip("dask.dataframe")
+    monkeypatch.setattr("chainmodes._sources.streams.BATCH_CELLS", 1_000)
+    block = {f"extra{i}": np.where(GROUPS == 0, "No internet", pick("Yes", "No")) for i in range(3)}
+    frame = pd.concat([frame_of(layout).to_pandas(), pd.get_dummies(PLAIN), pd.DataFrame(block)], axis=1)
+    frame.iloc[-20:, -3:] = None
+    whole = table_of(frame)
+    for parts in (pl.from_pandas(frame).lazy(), dask_frames.from_pandas(frame, npartitions=3)):
+        table = table_of(parts)
+        assert table.schema.used == whole.schema.used
+        assert np.array_equal(table.sample.codes, whole.sample.codes)

@@ -66,9 +66,11 @@ def values_of(
 
 def _read(cell: str, notation: Notation | None, substitutes: Mapping[Key | None, Level]) -> Level:
     text = tidy(cell)
+    if text in substitutes:
+        return text
     if is_blank(text):
         return None
-    if notation is None or text in substitutes:
+    if notation is None:
         return text
     if (number := notation.read(text)) is not None:
         return number
@@ -82,6 +84,8 @@ def _of_numbers(column: Numbers, notation: Notation, blanks: list[int | float]) 
         if notation.is_foreign(figure.unit):
             is_filled = (column.values == column.values).view(np.uint8)
             return Categories.of(is_filled, lambda slots: [column.example if s else None for s in slots])
+        if column.as_thousands is not None and notation.decimal not in column.example:
+            column = Numbers(column.as_thousands)
         if (factor := notation.factor(figure.unit)) != 1:
             column = replace(column, values=column.values * (factor or np.nan))
     if blanks and (is_code := np.isin(column.values, blanks)).any():

@@ -45,6 +45,10 @@ def _judge_numbers(words: str, profile: Profile) -> str:
     if repeats and len(keys) <= FEW_VALUES:
         return ""
     span = profile.numbers
+    if 10_000 < span.low <= span.high < 80_000 and known.DATE_NAME.search(
+        words
+    ):  # as spreadsheets count days
+        return DATES
     if span.sketch is None or not 0 <= span.low <= span.high < np.inf:
         return ""
     distinct = np.unique(span.sketch)
@@ -178,11 +182,7 @@ def _is_far(code: float, low: float, high: float, answers: list[float], share: f
     """`answers` are the distinct numbers from `low` to `high`, unless they are very many."""
     gap, width = max(code - high, low - code), high - low
     if code < 0 <= low:  # no distance is needed from numbers that are never negative
-        return (
-            code <= -7
-            or (low >= 1 and len(answers) not in (1, 2) and share < 0.5)
-            or (code == -1 and width > 10 * FEW_VALUES and share > 0.01)
-        )
+        return code <= -7 or (low >= 1 and len(answers) not in (1, 2) and share < 0.5)
     if abs(code) < 10:  # 8 and 9 beside a full scale of at most five steps from 1
         return (
             code > 0

@@ -37,6 +37,7 @@ from .scales import find_scale
 from .schema import Schema
 
 METADATA, WEIGHT = "is the survey tool's own", "looks like a survey weight"
+_MANY_TEXTS = 1000
 _NO_HEADING = Heading()
 
 
@@ -147,6 +148,10 @@ class Inference:
                     return METADATA if is_tools_own else DATES
                 if self.options.categorical is None and is_weight(words, profile):
                     return WEIGHT
+        # Judging a column of identifiers first spares it the search for spellings.
+        is_varied = profile.text is not None and len(profile.keys) > _MANY_TEXTS and not given.kind
+        if is_varied and (useless := why_useless(words, profile)) and not self._find_choices(name):
+            return useless
         profile = self._tidied(name, words)
         if profile.n_filled == 0:
             return BLANK

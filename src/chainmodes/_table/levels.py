@@ -17,6 +17,7 @@ _PLAIN_PUNCTUATION = str.maketrans("‘’“”–—−", "''\"\"---")
 _WORD = re.compile(r"[^\W\d_]{3}|^(?:no|ok|ja|s[iíì]|да)\.?$")
 _GENOTYPE = re.compile(r"(?:([a-z])\1[ /]?)+")
 _NAME_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_PRINTED_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[+-][0-9]+)?")
 _BARE = Notation()
 
 
@@ -40,8 +41,10 @@ def key_of(level: Level) -> Key | None:
     if type(level) is int:
         return level
     if isinstance(level, str):
-        number = as_number(level) if level[-1:].isdecimal() else None
-        if number is None or math.isinf(number) or level not in (repr(number), str(int(number))):
+        if not _PRINTED_NUMBER.fullmatch(level):
+            return level
+        number = float(level)
+        if math.isinf(number) or level not in (repr(number), str(int(number))):
             return level
         level = number
     if isinstance(level, bool):

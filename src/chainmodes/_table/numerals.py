@@ -33,15 +33,23 @@ def read_numerals(texts: Any, file: FileFacts | None) -> Numbers | None:
     if len(figures) <= FEW_VALUES:
         return None
     example = max(figures, key=lambda text: (figures[text].mark in (".", ","), figures[text].mark))
-    mark = figures[example].mark
-    if mark == "?" or (mark and file and file.decimal not in (None, mark)):
-        return None
-
     bare = texts
     if figures[example].unit and (around := _AROUND_DIGITS.fullmatch(example)):
         bare = texts.str.replace(around[1] or around[2], "", literal=True)
+    mark, is_doubtful = figures[example].mark, None
+    if mark == "?":
+        mark = "." if "." in example else ","
+        is_doubtful = bare.str.contains(f"^-?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}$")
+        proofs = texts.filter(~is_doubtful & bare.str.contains(f"[{mark}][0-9]"))
+        if len(proofs):
+            example, is_doubtful = proofs[0], None
+            if not (figure := figure_of(example)) or figure.mark != mark:
+                return None
+    if mark and is_doubtful is None and file and file.decimal not in (None, mark):
+        return None
+
     thousands = "." if mark == "," else ","
-    is_grouped = bool(mark) and any(thousands in text for text in figures)
+    is_grouped = bool(mark) and is_doubtful is None and any(thousands in text for text in figures)
     fraction = rf"(?:[{mark}][0-9]+)?(?:[eE][+-]?[0-9]{{1,3}})?" if mark else ""
     # Without groups, the whole part must have no padding, and be short enough for a float to hold exactly.
     fits = bare.str.contains(
@@ -58,4 +66,7 @@ def read_numerals(texts: Any, file: FileFacts | None) -> Numbers | None:
     values = bare.cast(float, strict=False).to_numpy()
     if not fits.all():
         values = np.where(fits.fill_null(False).to_numpy(), values, np.nan)
-    return Numbers(values, example)
+    if is_doubtful is None:
+        return Numbers(values, example)
+    as_thousands = np.where(is_doubtful.fill_null(False).to_numpy(), np.rint(1000 * values), values)
+    return Numbers(values, example, as_thousands=as_thousands)

@@ -22,7 +22,8 @@ CONTACTS, NAMES, NUMBERS = REASONS = ("holds contact details", "holds people's n
 
 def is_contact(text: str) -> bool:
     """Whether a cell holds an e-mail address, a phone number, or the number of a person, card or account."""
-    return len(text) > 5 and bool(_CONTACT.search(text))
+    may_be = "@" in text or (len(text) > 8 and not text[:3].isalpha())
+    return may_be and bool(_CONTACT.search(text))
 
 
 def why_personal(words: str, profile: Profile) -> str:

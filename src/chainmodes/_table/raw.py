@@ -75,9 +75,12 @@ class Numbers:
     """If they were text, a cell that shows the unit and the decimal mark of them all."""
     is_date: bool = False
     """Whether they are milliseconds since 1970."""
+    as_thousands: NDArray | None = None
+    """Where every mark reads two ways, as in 1.234, the values if it is no decimal mark."""
 
-    def take(self, rows: NDArray[np.bool_]) -> "Numbers":
-        return replace(self, values=self.values[rows])
+    def take(self, rows: NDArray) -> "Numbers":
+        as_thousands = None if self.as_thousands is None else self.as_thousands[rows]
+        return replace(self, values=self.values[rows], as_thousands=as_thousands)
 
     def has_at_most(self, n_values: int) -> bool:
         """Whether there are no more distinct values than this, besides blanks."""

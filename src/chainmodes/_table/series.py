@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import MAX_LEVELS
+from .._forking import check_not_forked
 from .cells import MOST_NUMBERS_KEPT, is_placeholder
 from .columns import Kind
 from .levels import Name, plain
@@ -29,6 +30,8 @@ from .raw import (
     of_numbers,
 )
 
+_WORTH_POLARS = 20_000
+
 
 def read_column(name: Name, series: nw.Series, kind: Kind | None, file: FileFacts | None) -> RawColumn:
     if kind is Kind.IGNORED:
@@ -43,7 +46,10 @@ def read_column(name: Name, series: nw.Series, kind: Kind | None, file: FileFact
 def read_series(series: nw.Series, kind: Kind | None, file: FileFacts | None) -> RawColumn:
     if series.implementation.is_polars():  # which would take a name such as * or ^a$ for a pattern
         series = series.alias("cell")
-    dtype, native = series.dtype, series.to_native()
+    native = series.to_native()
+    if isinstance(getattr(native, "dtype", None), np.dtype) and native.dtype.kind in "biuf":
+        return of_numbers(native.to_numpy())  # a pandas column with no blanks but NaN
+    dtype = series.dtype
     keeps_text = kind is not None and kind.is_categorical
     if dtype == nw.Unknown and (usual := _of_usual_type(native)) is not None:
         return read_series(nw.from_native(usual, series_only=True), kind, file)
@@ -71,6 +77,8 @@ def read_series(series: nw.Series, kind: Kind | None, file: FileFacts | None) ->
     dictionary = (encode or _encode_pandas)(native)
     if not isinstance(dictionary, _Dictionary):
         return dictionary
+    if not (keeps_text or is_declared or may_be_numerals) and (numbers := dictionary.numerals()):
+        return numbers
     if not (kind and kind.is_numeric) and dictionary.has_too_many_words():
         return TOO_MANY_VALUES
     return dictionary.categories(is_declared)
@@ -99,9 +107,11 @@ def _read_numerals(series: Any, file: FileFacts | None) -> Numbers | None:
     if not isinstance(series.dtype, pl.Categorical) or series.dtype.categories.is_global():
         return None
     texts = series.dtype.categories.to_series()
-    if len(texts) <= MOST_NUMBERS_KEPT or not (numbers := read_numerals(texts, file)):
+    if len(texts) <= MOST_NUMBERS_KEPT or not (
+        numbers := read_numerals(texts.extend_constant(None, 1), file)
+    ):
         return None
-    return replace(numbers, values=pl.Series(numbers.values).gather(series.to_physical()).to_numpy())
+    return numbers.take(series.to_physical().fill_null(len(texts)).to_numpy())
 
 
 def _read_whole(series: nw.Series) -> RawColumn:
@@ -136,6 +146,21 @@ class _Dictionary(NamedTuple):
         slots = np.flatnonzero(np.bincount(self.indices[self.indices >= 0]))
         some = self.values_at(slots[:100])
         return len(slots) > MAX_LEVELS and sum(figure_of(str(value).strip()) is None for value in some) > 50
+
+    def numerals(self) -> Numbers | None:
+        """Its texts as numbers, if they are so many that loading polars to read them pays."""
+        n_values = int(self.indices.max(initial=0)) + 1
+        if n_values < _WORTH_POLARS or not any(figure_of(str(v)) for v in self.values_at(np.arange(9))):
+            return None
+        texts = self.values_at(np.arange(n_values))
+        try:
+            check_not_forked()
+        except RuntimeError:
+            return None
+        import polars as pl
+
+        numbers = set(map(type, texts)) == {str} and read_numerals(pl.Series([*texts, None]), None)
+        return numbers.take(self.indices) if numbers else None
 
     def categories(self, is_declared: bool) -> Categories:
         def look_up(slots: NDArray) -> list:

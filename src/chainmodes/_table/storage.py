@@ -44,7 +44,7 @@ def migrate_schema(document: dict[str, Any]) -> dict[str, Any]:
     """The schema's entries of a format-1 document, as format 2 has them.
 
     Format 1 used columns in the table's order, took the cells of frames as they stood, and read a file's
-    column as numbers unless it had a level in text.
+    column as numbers unless it had a level in text, as #### then was.
     """
     saved, columns = Saved(document), []
     notations = saved["reading"]["notations"]
@@ -59,7 +59,10 @@ def migrate_schema(document: dict[str, Any]) -> dict[str, Any]:
                 "unit": Notation.unit_of(unit.of_type(str)),
                 "is_padded": is_padded.value,
             }
-        columns.append(column.value | ({} if notation is None else {"notation": notation}))
+        hashes = [[level, level] for level in levels if str(level).startswith("##")] if has_words else []
+        columns.append(
+            column.value | {"aliases": hashes} | ({} if notation is None else {"notation": notation})
+        )
     return {
         "columns": columns,
         "derived": [],

@@ -183,6 +183,7 @@ WEIGHT_OR_MASS = re.compile(r"(^| )(weights?|wt|w|gewicht|poids|peso)( ?\d+)?$|^
 COUNT_NAME = re.compile(
     r"\b(counts?|cnt|times|(number|num|no) of|children|kids|visits)\b|^(n|num|nb) |how many|횟수"
 )
+DATE_NAME = re.compile(r"\b(date|dob|born|joined|created|timestamp|datum)\b|날짜|일자|가입일")
 PLACE_NAME = re.compile(r"region|continent|country|market|territory|geo|지역")
 AMOUNT_NAME = re.compile(r"price|amount|cost|value|income|salary|revenue|sales|balance|total|금액|가격|소득")
 # Numbers under such a name are labels even if they repeat.

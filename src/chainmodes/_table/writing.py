@@ -66,11 +66,13 @@ class Writing:
             return cls()
         if isinstance(column, Numbers):
             figure = figure_of(column.example) if column.example else None
-            style = _Style(figure.mark, figure.unit) if figure else _Style()
+            style = _Style(figure.mark, figure.unit) if figure else _TYPED
             some = column.values[: 4 * FEW_VALUES]
-            n_rows = len(column.values) if repeats is None else repeats.sum()
             return cls(
-                Counter({style: n_rows}), frozenset(some[some == some].tolist()), has_text=bool(figure)
+                Counter({style: len(column.values) if repeats is None else repeats.sum()}),
+                frozenset(some[some == some].tolist() if not figure else range(MOST_NUMBERS_KEPT)),
+                doubtful=column.example if style.mark == "?" else "",
+                has_text=bool(figure),
             )
         if column.order:
             return cls(words=None if any(isinstance(level, str) for level in column.order) else Counter())
