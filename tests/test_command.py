@@ -116,6 +116,77 @@ def test_a_second_header_row_is_known_in_a_short_file(survey, run, tmp_path):
     assert run("predict m.json one.csv --out b.csv --json")["n_rows"] == 1
 
 
+@pytest.mark.parametrize("command", ["fit t.csv -k 3 --ignore class", "predict m.json t.csv"])
+def test_out_has_a_row_for_every_row_and_the_same_byte_order_mark(survey, run, tmp_path, command):
+    lines = survey.write_csv().splitlines()
+    lines[100:100] = ["," * (survey.width - 1)] * 2
+    (tmp_path / "t.csv").write_text("\n".join(lines), encoding="utf-8-sig")
+    run("fit survey.csv -k 3 --ignore class --save m.json --out plain.csv")
+    run(f"{command} --out o.csv")
+    expected = pl.read_csv("plain.csv")["cluster"].to_list()
+    assert pl.read_csv("o.csv")["cluster"].to_list() == [*expected[:99], None, None, *expected[99:]]
+    assert (tmp_path / "o.csv").read_bytes().startswith(b"\xef\xbb\xbfid,")
+    assert (tmp_path / "plain.csv").read_bytes().startswith(b"id,")
+
+
+def test_neither_a_name_nor_inert_text_becomes_a_formula(survey, run):
+    survey.with_columns(id=pl.lit("=1+1")).write_parquet("t.parquet")
+    run("fit t.parquet -k 2 --ignore id --names =2+2 @x --out o.csv")
+    assert set(pl.read_csv("o.csv")["id", "cluster_name"].rows()) == {("'=1+1", "'=2+2"), ("'=1+1", "'@x")}
+
+
+def test_rows_that_answered_too_little_are_flagged_and_are_no_drift(survey, run):
+    is_kept = pl.int_range(pl.len()) >= 120
+    survey.with_columns(pl.when(is_kept).then(pl.exclude("id", "q0"))).drop("class").write_csv("t.csv")
+    assert sum(run("fit t.csv -k 3 --save m.json --out a.csv --json")["sizes"]) == 400
+    result = run("predict m.json t.csv --out b.csv --json")
+    assert (result["n_unknown_rows"], result["drift"]) == (120, [])
+    assert result["shares"] == pytest.approx(result["fitted_shares"])
+    assert pl.read_csv("a.csv").equals(pl.read_csv("b.csv"))
+    assert (pl.read_csv("a.csv")["cluster_confidence"] == 0).to_list() == [True] * 120 + [False] * 280
+
+
+@pytest.mark.parametrize("method", METHOD_NAMES)
+def test_probabilities_are_added_for_every_method(survey, run, method):
+    run(f"fit survey.csv -k 3 --method {method} --save m.json --out a.csv --probabilities")
+    run("predict m.json survey.csv --out b.csv --probabilities")
+    written = pl.read_csv("a.csv")
+    assert written.equals(pl.read_csv("b.csv"))
+    np.testing.assert_allclose(
+        written.select("^cluster_probability_.*$"), load("m.json").predict_proba("survey.csv"), atol=1e-4
+    )
+
+
+def test_a_profiled_column_is_described_and_not_fitted(survey, run):
+    profiled = run("fit survey.csv -k 5 --profile age --json")
+    assert profiled["columns"]["age"] == "ignored"
+    assert profiled["cost"] == run("fit survey.csv -k 5 --ignore age --json")["cost"]
+    assert list(profiled["description"]["profiled_importance"]) == ["age"]
+
+
+@pytest.mark.parametrize("flags", ["-k 100 --names a b", "--names a a", "--names a b c d e f g h i j k l"])
+def test_names_are_checked_before_the_file_is_read(survey, run, flags):
+    assert run(f"fit survey.csv {flags}", status=1).startswith("chainmodes: error:")
+
+
+def test_no_message_or_result_quotes_a_column_that_is_left_out(survey, capsys, tmp_path):
+    secrets = {
+        "mail": [f"secret{i % 300}@example.org" for i in range(400)],
+        "illness": ["Secret flu", "SECRET FLU", "secret gout", "N/A"] * 100,
+        "debt": ["7 secrets", "9 secrets", "12 secrets", "-"] * 100,
+        "class": ["secret a", "secret b"] * 200,
+    }
+    survey.with_columns(pl.DataFrame(secrets)).write_csv("t.csv")
+    flags = "--ignore illness --ignore debt --label class"
+    for line in (
+        f"fit t.csv -k 3 {flags} --save m.json",
+        "predict m.json t.csv --out o.csv",
+        "fit t.csv --like m.json",
+    ):
+        assert main(line.split()) == main([*line.split(), "--json"]) == 0
+    assert "secret" not in ("".join(capsys.readouterr()) + (tmp_path / "m.json").read_text()).lower()
+
+
 def test_inspect(survey, run):
     details = run("inspect survey.csv --json")["details"]
     assert details["id"] == {"kind": "ignored", "reason": "looks like an identifier"}
@@ -160,6 +231,14 @@ def test_control_characters_never_reach_the_terminal(survey, run):
 
 def python(code, **options):
     return subprocess.run([sys.executable, *code], capture_output=True, text=True, check=True, **options)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_any_console_encoding_prints(survey, monkeypatch, encoding):
+    survey.with_columns(q1=pl.col("q1") + "동").write_csv("survey.csv")
+    monkeypatch.setenv("PYTHONIOENCODING", encoding)
+    printed = python(["-m", "chainmodes", "fit", "survey.csv", "-k", "3"], encoding=encoding).stdout
+    assert "spend <= " in printed and "\\ub3d9" in printed
 
 
 def test_a_pipe_from_standard_input_to_standard_output(survey):

@@ -58,6 +58,8 @@ def test_an_unusable_column_is_refused_and_can_be_done_without(model, column, sp
     assert [(each.column, each.kind) for each in model.drift(spoiled)] == [(column, kind)]
     with pytest.raises(InputError, match=rf"Column '{column}' .* model.ignoring\('{column}'\)"):
         model.predict(spoiled)
+    with pytest.raises(InputError, match=f"Column '{column}'"):
+        model.describe(spoiled)
     expected = model._measure(
         later.assign(**{column: np.nan}), lambda c, rows: c.assign(rows)[0], check=False
     )

@@ -132,7 +132,9 @@ def test_one_row_and_one_cluster(Estimator):
 @pytest.mark.parametrize("n_levels", [300, 70_000])
 def test_many_levels_do_not_overflow(Estimator, n_levels):
     codes, truth, _ = planted(2 * n_levels, 8, k=2, noise=0.05)
-    frame = pl.DataFrame(codes.astype(str)).with_columns(shop=pl.format("s{}", pl.int_range(pl.len()) // 2))
+    frame = pl.DataFrame(np.array(list("vwxyz"))[codes]).with_columns(
+        shop=pl.format("s{}", pl.int_range(pl.len()) // 2)
+    )
     model = Estimator(2, random_state=0).fit(frame)
     assert model.kinds_["shop"] == "nominal"
     assert adjusted_rand_score(truth, model.labels_) > 0.95

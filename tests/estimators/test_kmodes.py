@@ -6,6 +6,7 @@ import pytest
 from planted import mixed, planted, same_clusters
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 
 from chainmodes import ChainmodesWarning, InputError, KModes, KPrototypes, KRepresentatives
@@ -25,7 +26,8 @@ def test_influence_and_threshold_of_the_thesis_example():
 def test_influence_and_threshold_on_soybean(soybean):
     model = KModes(4, random_state=0).fit(soybean[0])
     assert (model.influential_.sum(), model.threshold_) == (21, 24.5)
-    assert same_clusters(model.labels_, soybean[1])
+    assert model.cost_ <= 199  # that of the diseases, with which one other partition ties
+    assert adjusted_rand_score(soybean[1], model.labels_) > 0.9
 
 
 def test_a_column_of_many_even_levels_is_halved_but_not_dropped():

@@ -54,7 +54,8 @@ def test_a_refit_keeps_column_settings_and_weights_and_takes_new_levels(tmp_path
     earlier = KPrototypes(3, kinds=kinds, column_weights={"q2": 0.5}, random_state=0)
     earlier.fit(frame, survey_weight="w").save(tmp_path / "m.json")
     later = frame.assign(q3=frame["q3"].replace("north", "abroad"), spend=frame["spend"] * 100)
-    model = load(tmp_path / "m.json").refit(later)
+    with pytest.warns(ChainmodesWarning, match="'spend' is on another scale"):
+        model = load(tmp_path / "m.json").refit(later)
     assert model.kinds_ == earlier.kinds_
     assert model.model_.effective_size == earlier.model_.effective_size
     assert model.drift(later) == []
@@ -70,6 +71,12 @@ def test_partial_fit_keeps_numbers_and_names(Estimator):
     model.partial_fit(batch)
     assert (model.labels_ == truth).mean() > 0.98
     assert model.cluster_names_ == NAMES
+
+
+def test_partial_fit_tells_of_a_batch_on_another_scale():
+    frame = pd.DataFrame(mixed()[0])
+    with pytest.warns(ChainmodesWarning, match="'age' is on another scale: about 12 times larger"):
+        KPrototypes(3, random_state=0).partial_fit(frame).partial_fit(frame.assign(age=frame["age"] * 12))
 
 
 def test_the_command_refits_like_a_saved_model(tmp_path, monkeypatch, capsys):

@@ -44,6 +44,7 @@ def run(args: Namespace) -> str:
     with Threads(args.jobs) as threads, ExitStack() as open_tables:
         fit = _fit(args, source, method, earlier, threads, open_tables)
         say(*fit.notices())
+        fit = fit.placed() if args.out or args.label else fit
         _progress.report("Describing the clusters")
         model, table = _counted(fit.model, fit.table), fit.table
         if args.names:

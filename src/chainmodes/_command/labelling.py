@@ -72,7 +72,8 @@ def labelled(centres: Centres, rows: Rows, schema: Schema, with_probabilities: b
     fields = {
         "cluster": labels_of(centres, rows),
         "confidence": confidence_of(centres, rows, schema),
-        "weight": rows.weights * ~schema.is_sparse(rows),  # as at the fit
+        "weight": rows.weights,
+        "is_counted": ~schema.is_sparse(rows),
     }
     if with_probabilities:
         fields["probabilities"] = probabilities_of(centres, rows).astype(np.float32)
@@ -87,7 +88,7 @@ class Labelling:
     model: Model
     args: Namespace
     totals: Any = 0
-    """For each cluster: its rows, their weight, and the sum of their squared weights."""
+    """For each cluster: its rows; and the number, weight and squared weight of those that are counted."""
     _by_class: Counter[tuple[Any, int]] = field(default_factory=Counter)
 
     def run(
@@ -110,8 +111,9 @@ class Labelling:
     def _added(self, batch: FileTable, records: NDArray) -> pl.DataFrame:
         args, stem, k = self.args, self.args.out_column, len(self.model.centres)
         check_new_columns(args, batch.cells.columns)
-        labels, weights = np.ascontiguousarray(records["cluster"]), records["weight"]
-        self.totals += np.array([np.bincount(labels, each, k) for each in (None, weights, weights**2)])
+        labels, weights = np.ascontiguousarray(records["cluster"]), records["weight"] * records["is_counted"]
+        addends = (None, records["is_counted"], weights, weights**2)
+        self.totals += np.array([np.bincount(labels, each, k) for each in addends])
         clusters = pl.Series(stem, labels)
         if args.label:
             classes = batch.column(str(find_column(args.label, batch.cells.columns)))

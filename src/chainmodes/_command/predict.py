@@ -2,6 +2,7 @@
 
 import shlex
 from argparse import Namespace
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -15,7 +16,7 @@ from .._model.drift import Drift, shifted_clusters
 from .._model.scoring import Scorer, refuse_unusable
 from .._sources.streams import FileSource
 from .._table import Name
-from .._wording import grid, printable
+from .._wording import counted, grid, printable
 from . import handover
 from .console import as_json, say
 from .inputs import read_options
@@ -37,7 +38,8 @@ def run(args: Namespace) -> str:
     assert scorer.batch
     say(*source.notes, *scorer.batch.notices())
 
-    sizes, before, now, is_shifted = _shares(model, labelling, scorer)
+    sizes, n_counted = labelling.totals[:2].astype(int)
+    before, now, is_shifted = _shares(model, labelling, scorer)
     if args.json:
         unseen = scorer.batch.unseen
         return as_json(
@@ -60,11 +62,11 @@ def run(args: Namespace) -> str:
     words = np.where(is_shifted, np.where(now > before, "grew", "shrank"), "")
     rows = (
         (name, f"{size:,}", f"{share:.1%}", f"{fitted:.1%}", word)
-        for name, size, share, fitted, word in zip(names, sizes, now, before, words, strict=True)
+        for name, size, share, fitted, word in zip(names, n_counted, now, before, words, strict=True)
     )
     paragraphs = [
         grid(["cluster", "rows", "share", "at fit", "drift"], rows, (1, 2, 3)),
-        _basis(model, scorer),
+        " ".join(_basis(model, scorer)),
         "\n".join(map(printable, drift)),
         *labelling.agreement(),
     ]
@@ -83,7 +85,7 @@ def _label(
 
     def check() -> None:
         assert scorer.batch
-        drift.extend(refuse_unusable(scorer.model, scorer.batch, _remedy))
+        drift.extend(refuse_unusable(scorer.model, scorer.batch.drift(scorer.model), _remedy))
 
     labelling.run(source, records_of, check)
     return labelling, drift
@@ -94,21 +96,24 @@ def _remedy(columns: list[Name]) -> str:
 
 
 def _shares(model: Model, labelling: Labelling, scorer: Scorer) -> tuple[Any, ...]:
-    """Each cluster's rows, its share at the fit and now, and whether that shifted.
+    """Each cluster's share at the fit and now, and whether that shifted.
 
     Weighted shares are compared with weighted ones, and rows with rows.
     """
-    sizes, totals, squares = labelling.totals
+    totals, squares = labelling.totals[2:]
     if scorer.weights:
         before, n_before = model.sizes, model.effective_size
     else:
         before, n_before = model.row_counts, model.row_counts.sum()
     n_now = totals.sum() ** 2 / (squares.sum() or 1) if scorer.weights.is_survey else totals.sum()
     before, now = before / (before.sum() or 1), totals / (totals.sum() or 1)
-    return sizes.astype(int), before, now, shifted_clusters(before, n_before, now, n_now)
+    return before, now, shifted_clusters(before, n_before, now, n_now)
 
 
-def _basis(model: Model, scorer: Scorer) -> str:
+def _basis(model: Model, scorer: Scorer) -> Iterator[str]:
     if scorer.weights:
-        return printable(f"Shares are weighted by {scorer.weights.column!r}.")
-    return "Both shares are unweighted, since this file has no weights." if model.weights.is_survey else ""
+        yield printable(f"Shares are weighted by {scorer.weights.column!r}.")
+    elif model.weights.is_survey:
+        yield "Both shares are unweighted, since this file has no weights."
+    if scorer.batch and scorer.batch.n_sparse:
+        yield f"Labelled but not counted: {counted(scorer.batch.n_sparse, 'row')} with too few answers."

@@ -18,14 +18,16 @@ from .._errors import InputError, warn
 from .._methods import Method
 from .._model import Fit, Fitter, Model, Weights, save_model
 from .._model.labelling import labels_of
+from .._model.reading import as_fitted
 from .._model.refitting import options_like
+from .._model.scoring import refuse_unusable
 from .._model.weights import UNWEIGHTED
 from .._sources import FrameSource, Source, source_of
 from .._table import ColumnOptions, Name, Table
 from .._table.extension import extended_table
 from .explaining import Explaining
 from .handover import HandingOver
-from .predicting import Predicting
+from .predicting import Predicting, without
 
 _SHARED_PARAMETERS = ("kinds", "use", "categorical", "missing", "random_state")
 
@@ -265,6 +267,7 @@ class Clusterer(Predicting, Explaining, HandingOver, ClusterMixin, BaseEstimator
         with self._working() as threads:
             if X is not None:
                 with model.read(source_of(X, model.schema), threads, profile, weights) as table:
+                    refuse_unusable(model, model.unusable_in(as_fitted(model.schema, table.sample)), without)
                     yield table
             elif profile or weights:
                 raise InputError("profile and weights refer to a table. Pass it as X.")

@@ -158,9 +158,9 @@ def _batch_of(scorer: Scorer, frame: Any) -> Batch:
 
 
 def _judge(model: Model, batch: Batch) -> None:
-    if drift := refuse_unusable(model, batch, _remedy):
+    if drift := refuse_unusable(model, batch.drift(model), without):
         warn([f"These rows differ from the fitted ones. {told(drift)}"])
 
 
-def _remedy(columns: list[Name]) -> str:
-    return f"model.ignoring({', '.join(map(repr, columns))}).predict(X)"
+def without(columns: list[Name]) -> str:
+    return f"call the same on model.ignoring({', '.join(map(repr, columns))})"

@@ -17,6 +17,7 @@ LEAST_ROWS = 20
 _LEAST_CHANGE = 0.1
 _COLUMN_ERRORS, _CLUSTER_ERRORS = 4.5, 3  # standard errors; columns make hundreds of comparisons
 
+Unseen = Mapping[Name, Counter[Any]]
 Problem = Literal["empty", "unseen", "scale", "blanks", "values"]
 
 
@@ -36,10 +37,8 @@ class Drift:
         return f"Column {self.column!r} {self.text}."
 
 
-def column_drift(
-    baseline: Baseline, tally: Tally, n_rows: int, unseen: Mapping[Name, Counter[Any]]
-) -> Iterator[Drift]:
-    """At most one finding for each column, the gravest."""
+def column_drift(baseline: Baseline, tally: Tally, n_rows: int, unseen: Unseen | None) -> Iterator[Drift]:
+    """At most one finding for each column, the gravest. Without `unseen`, unseen levels pass for blanks."""
     if n_rows < LEAST_ROWS:
         return
     schema, cells = baseline.ruler.schema, baseline.ruler.cells
@@ -48,10 +47,10 @@ def column_drift(
         now = cells.of_chain(tally.counts, j)
         if not (then.sum() > 0 and now.sum() > 0):
             continue
-        change = _Change.of(column, then, now, n_rows, unseen.get(column.name, Counter()))
+        change = _Change.of(column, then, now, n_rows, (unseen or {}).get(column.name, Counter()))
         at = j - len(schema.categorical)
         if found := (
-            change.unusable()
+            change.unusable("empty" if unseen is not None or at >= 0 else "empty or unseen")
             or (at >= 0 and _rescaled(column, baseline, tally, at, change.n_filled))
             or change.blanks()
             or (change.numbers(baseline.ruler.binning.edges[at]) if at >= 0 else change.levels())
@@ -89,7 +88,7 @@ class _Change:
     def n_filled(self) -> float:
         return float(self.now.sum())
 
-    def unusable(self) -> Finding:
+    def unusable(self, emptiness: str) -> Finding:
         filled_then, n_unseen = self.then.sum() / self.n_then, self.unseen.total()
         # Levels that were seen once tell how many new ones to expect (Good, 1953), as of postcodes.
         novel = self.then[self.then < 1.5].sum() / (self.then.sum() or 1) if self.column.levels else 0
@@ -106,7 +105,7 @@ class _Change:
         if self.n_filled + n_unseen <= 0.05 * n_expected:
             return (
                 "empty",
-                f"is {'all but ' * (self.n_filled > 0)}empty, and was {percent(filled_then)} filled",
+                f"is {'all but ' * (self.n_filled > 0)}{emptiness}, and was {percent(filled_then)} filled",
             )
         return None
 
@@ -139,7 +138,7 @@ def _rescaled(column: Column, baseline: Baseline, tally: Tally, at: int, n_fille
     spread of their logarithms, which the next values of a running number such as the week do not.
     """
     then, now = baseline.tally.magnitudes[at], tally.magnitudes[at]
-    if column.is_date or min(then[0] / baseline.row_weight, now[0], n_filled) < LEAST_ROWS:
+    if column.is_date or min(then[0] / baseline.row_weight / 2, now[0], n_filled) < LEAST_ROWS / 2:
         return None
     (_, mean_then, square_then, _), (_, mean, square, outside) = then / then[0], now / now[0]
     log_factor = abs(mean - mean_then)

@@ -17,11 +17,12 @@ from .._table import Rows, Table, settle
 from .._wording import listed
 from .aggregates import Aggregates
 from .baseline import Baseline, Ruler
-from .labelling import labels_of
+from .drift import Drift
+from .labelling import Placed, labels_of
 from .model import Model
 from .reading import fitted_table
-from .refitting import Changes, continued, earlier_labels, matched
-from .scoring import sparse_notices
+from .refitting import Changes, changed_columns, continued, earlier_labels, matched
+from .scoring import sparse_notices, told
 from .weights import UNWEIGHTED, Weights
 
 
@@ -39,6 +40,13 @@ class Fit:
 
     def labels(self) -> NDArray[np.int32]:
         return self.table.parts.gather(partial(labels_of, self.model.centres))
+
+    def placed(self) -> "Fit":
+        """The same fit with every row scored once and for all, if the rows are in memory."""
+        if not isinstance(parts := self.table.parts, MemoryParts):
+            return self
+        placed = MemoryParts[Rows](list(parts.each(partial(Placed.of, self.model.centres))), parts.threads)
+        return replace(self, table=replace(self.table, parts=placed))
 
     def count_rows(self) -> NDArray[np.int64]:
         """The table's rows in each cluster, whatever they weigh."""
@@ -78,22 +86,29 @@ class Fitter:
     def refit(self, table: Table, earlier: Model) -> Fit:
         """Go on from an earlier model's clusters, and keep their numbers and names."""
         fitter = replace(self, method=with_clusters(self.method, len(earlier.centres)))
-        labels, fresh = earlier_labels(earlier, table), fitter.method.fit(table, self.rng)
+        changed = changed_columns(earlier, table.schema, table.sample)
+        labels = earlier_labels(earlier, table, [drift.column for drift in changed])
+        fresh = fitter.method.fit(table, self.rng)
         fit = fitter._finished(table, continued(fresh, labels, table, self.method.max_iter), earlier, labels)
-        return replace(fit, remarks=tuple(_differences(earlier, fit.model)))
+        return replace(fit, remarks=tuple(_differences(earlier, fit.model, changed)))
 
     def extend(self, table: Table, earlier: Model) -> Fit:
         """Fit afresh a table of the earlier model's sample and a batch, and keep its numbers and names."""
         assert earlier.table
-        table = _weighed_together(earlier.table, table, self.weights)
+        sample, table = earlier.table.sample, _weighed_together(earlier.table, table, self.weights)
         fit = self._finished(table, self.method.fit(table, self.rng), earlier, earlier_labels(earlier, table))
         if fit.model.counted:
             counted = _unmerged(fit.model.counted, table)
             fit = replace(fit, model=replace(fit.model, counted=counted, row_counts=counted.n_counted))
-        lost = [change.name for change in fit.changes or () if change.status == "vanished" and change.name]
-        return replace(
-            fit, remarks=(f"The named cluster {listed(lost)} is no longer found.",) if lost else ()
-        )
+        rows = next(table.parts.each(lambda rows: rows.take(np.arange(len(sample), len(rows)))))
+        remarks = [
+            str(drift) for drift in changed_columns(earlier, table.schema, rows) if drift.kind == "scale"
+        ]
+        if lost := [
+            change.name for change in fit.changes or () if change.status == "vanished" and change.name
+        ]:
+            remarks.append(f"The named cluster {listed(lost)} is no longer found.")
+        return replace(fit, remarks=tuple(remarks))
 
     def _finished(
         self, table: Table, run: Run, earlier: Model | None = None, labels: NDArray[np.int32] | None = None
@@ -138,10 +153,12 @@ def _baseline(table: Table, as_counts: bool) -> Baseline:
     return Baseline(ruler, table.parts.total(partial(ruler.tally, as_counts=as_counts)))
 
 
-def _differences(earlier: Model, model: Model) -> Iterator[str]:
+def _differences(earlier: Model, model: Model, changed: list[Drift]) -> Iterator[str]:
     used = {str(column.name) for column in model.schema.used}
     if lost := [column.name for column in earlier.schema.used if str(column.name) not in used]:
         yield f"The earlier model also used {listed(lost)}, which this fit goes without."
+    if changed := [drift for drift in changed if str(drift.column) in used]:
+        yield f"{told(changed)} Such a column is fitted as it is, but had no say in matching the clusters."
     if earlier.weights.column and not model.weights:
         yield f"The earlier model was weighted by {earlier.weights.column!r}, which this table lacks."
 

@@ -1,6 +1,7 @@
 """What centres say of each row of a chunk."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,20 @@ _SHARPNESS = 10  # of fuzzy memberships: a fuzzifier of 1.1, since counts of mis
 _MOST_COSTS = 4_000_000  # held at once, over rows, columns and clusters
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Placed(Rows):
+    """Rows that carry what their model says of them, so that several passes need not score them again."""
+
+    labels: NDArray[np.int32]
+    confidence: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, centres: Centres, rows: Rows) -> "Placed":
+        return cls(**vars(rows), labels=centres.assign(rows)[0], confidence=centres.confidence(rows))
+
+
 def labels_of(centres: Centres, rows: Rows) -> NDArray[np.int32]:
-    return centres.assign(rows)[0]
+    return rows.labels if isinstance(rows, Placed) else centres.assign(rows)[0]
 
 
 def distances_of(centres: Centres, rows: Rows) -> NDArray[np.float64]:
@@ -27,9 +40,8 @@ def costs_of(centres: Centres, rows: Rows) -> NDArray[np.float64]:
 
 def confidence_of(centres: Centres, rows: Rows, schema: Schema | None = None) -> NDArray[np.float32]:
     """The centres' confidence, except that there is none in a blank row, or one too sparse for `schema`."""
-    return np.where(
-        schema.is_sparse(rows) if schema else rows.is_blank(), np.float32(0), centres.confidence(rows)
-    )
+    confidence = rows.confidence if isinstance(rows, Placed) else centres.confidence(rows)
+    return np.where(schema.is_sparse(rows) if schema else rows.is_blank(), np.float32(0), confidence)
 
 
 def probabilities_of(centres: Centres, rows: Rows) -> NDArray[np.float64]:

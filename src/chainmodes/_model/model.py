@@ -13,9 +13,10 @@ from .._engines import Threads
 from .._errors import InputError
 from .._methods import Centres, Method
 from .._sources import Source
-from .._table import Name, Schema, Table, find_columns, write_frame
+from .._table import Name, Rows, Schema, Table, find_columns, write_frame
 from .aggregates import Aggregates
-from .baseline import Baseline
+from .baseline import Baseline, Tally
+from .drift import Drift, Unseen, column_drift
 from .reading import read_table_under
 from .weights import UNWEIGHTED, Weights
 
@@ -82,6 +83,15 @@ class Model:
         if wanted >= self.schema.inputs.keys():
             raise InputError("The model cannot go without all of its columns.")
         return replace(self, ignored=tuple(name for name in self.schema.inputs if name in wanted))
+
+    def drift_in(self, tally: Tally, n_rows: int, unseen: Unseen | None) -> list[Drift]:
+        found = column_drift(self.baseline, tally, n_rows, unseen) if self.baseline else ()
+        return [drift for drift in found if set(self.ignored).isdisjoint(self.inputs_of(drift.column))]
+
+    def unusable_in(self, rows: Rows) -> list[Drift]:
+        """What would be refused in rows that are encoded already."""
+        drift = self.drift_in(self.baseline.ruler.tally(rows), len(rows), None) if self.baseline else []
+        return [each for each in drift if each.is_refused]
 
     def inputs_of(self, used: Name) -> tuple[Name, ...]:
         """The user's columns behind a used one: itself, or those from which it is derived."""

@@ -61,6 +61,8 @@ def read_table_under(
 
 def as_fitted(fitted: Schema, rows: Rows) -> Rows:
     """Rows without their profiled columns."""
+    if len(rows.codes) + len(rows.numbers) == len(fitted.used):
+        return rows
     codes = rows.codes[: len(fitted.categorical)].astype(fitted.dtype, copy=False)
     return Rows(codes, rows.numbers[: len(fitted.numeric)], rows.given_weights)
 

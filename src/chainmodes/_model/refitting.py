@@ -12,8 +12,7 @@ from .._methods.centres import total_cost
 from .._methods.loop import converge, converge_on
 from .._table import ColumnOptions, Kind, Name, Rows, Schema, Table
 from .._wording import grid, percent
-from .baseline import Baseline
-from .drift import column_drift
+from .drift import Drift
 from .labelling import labels_of
 from .model import Model
 
@@ -62,12 +61,14 @@ def options_like(earlier: Model, names: Sequence[Name], given: ColumnOptions) ->
     return replace(given, kinds=kinds, categorical=None).like(schema, names if is_named else schema.names)
 
 
-def earlier_labels(earlier: Model, table: Table) -> NDArray[np.int32]:
-    """The earlier model's cluster for each row of the sample, from the columns that still mean the same."""
-    rows = _recoded(table.sample, table.schema, earlier.schema)
-    if unusable := _unusable(earlier.baseline, rows):
-        rows = _recoded(table.sample, table.schema, earlier.schema, unusable)
-    return labels_of(earlier.centres, rows)
+def changed_columns(earlier: Model, schema: Schema, rows: Rows) -> list[Drift]:
+    """The columns in which the earlier model cannot read these rows of another schema."""
+    return earlier.unusable_in(_recoded(rows, schema, earlier.schema))
+
+
+def earlier_labels(earlier: Model, table: Table, without: Sequence[Name] = ()) -> NDArray[np.int32]:
+    """The earlier model's cluster for each row of the table's sample."""
+    return labels_of(earlier.centres, _recoded(table.sample, table.schema, earlier.schema, without))
 
 
 def continued(fresh: Run, labels: NDArray[np.int32], table: Table, max_iter: int) -> Run:
@@ -136,13 +137,6 @@ def _changes(earlier: Model, both: NDArray, holds_centre: NDArray, numbers: list
         other = int(both[old].argmax()) if both[old].any() else None
         changes.append(Change(old, names[old], "vanished", float(before[old]), None, None, other))
     return Changes(changes)
-
-
-def _unusable(baseline: Baseline | None, rows: Rows) -> list[Name]:
-    if baseline is None:
-        return []
-    drift = column_drift(baseline, baseline.ruler.tally(rows), len(rows), {})
-    return [each.column for each in drift if each.is_refused]
 
 
 def _recoded(rows: Rows, source: Schema, target: Schema, blanked: Sequence[Name] = ()) -> Rows:

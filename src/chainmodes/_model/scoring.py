@@ -13,7 +13,7 @@ from .._errors import InputError, warn
 from .._table import Name, Rows
 from .._wording import counted, listed
 from .baseline import Tally
-from .drift import Drift, column_drift
+from .drift import Drift
 from .labelling import Measure
 from .model import Model
 from .reading import by_name, read_part
@@ -39,11 +39,7 @@ class Batch:
         return Batch(self.n_rows + other.n_rows, self.n_sparse + other.n_sparse, unseen, tally)
 
     def drift(self, model: Model) -> list[Drift]:
-        if not (model.baseline and self.tally):
-            return []
-        found = column_drift(model.baseline, self.tally, self.n_rows, self.unseen)
-        ignored = set(model.ignored)
-        return [drift for drift in found if ignored.isdisjoint(model.inputs_of(drift.column))]
+        return model.drift_in(self.tally, self.n_rows, self.unseen) if self.tally else []
 
     def notices(self) -> Iterator[str]:
         for name, counts in self.unseen.items():
@@ -92,9 +88,8 @@ class Scorer:
         return np.concatenate(values), Batch(batch.n_rows, batch.n_sparse, schema.unseen(raw), batch.tally)
 
 
-def refuse_unusable(model: Model, batch: Batch, remedy: Callable[[list[Name]], str]) -> list[Drift]:
-    """The milder drift of a batch that can be labelled. `remedy` spells how to go on without some columns."""
-    drift = batch.drift(model)
+def refuse_unusable(model: Model, drift: list[Drift], remedy: Callable[[list[Name]], str]) -> list[Drift]:
+    """The drift, if all of it is mild. `remedy` spells how to go on without some columns."""
     if refused := [each for each in drift if each.is_refused]:
         names = list(dict.fromkeys(name for each in refused for name in model.inputs_of(each.column)))
         them = "it" if len(names) == 1 else "them"
