@@ -155,6 +155,11 @@ def test_second_row_of_qualtrics_holds_the_questions(save, read, tool):
     assert "wave" not in codebook
 
 
+def test_column_added_to_a_qualtrics_export_leaves_the_questions(save, read):
+    rows = [[*row, "" if i else "remarks"] for i, row in enumerate(export("Qualtrics", 30))]
+    assert read(save(as_text(rows))).codebook["Q1"] == Variable(question="How old are you?")
+
+
 def test_choices_know_their_question(save, read):
     assert read(save(as_text(export("SurveyMonkey", 30)))).codebook == {
         f"Pets?: {choice}": Variable(group="Pets?", choice=choice)

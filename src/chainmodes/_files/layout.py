@@ -139,7 +139,7 @@ def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -
     """Return the title rows and the header rows."""
     # Qualtrics ends its header with a row of its own, below questions that may repeat the names.
     for end, row in enumerate(full[:_MOST_TITLE_ROWS], start=1):
-        if end > 1 and all(map(_IMPORT_ID.match, row.filled)):
+        if end > 1 and _is_import_ids(row):
             top = max(0, end - _MOST_HEADER_ROWS)
             return full[:top], full[top:end]
     top = _skip_titles(rows, full, width)
@@ -162,6 +162,10 @@ def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -
             f"Use --header {full[top].number} for names, or --header 0 for data."
         )
     return full[:top], full[top:end]
+
+
+def _is_import_ids(row: Row) -> bool:
+    return all(map(_IMPORT_ID.match, row.filled))
 
 
 def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
@@ -298,13 +302,16 @@ def _variables(headers: Sequence[Row], width: int) -> list[Variable]:
     upper, lower = (_texts(row, width) for row in headers[:2])
     pairs = list(zip(upper, lower, strict=False))
     # Unlike units, or "Response" under a question, questions fill their row and say more than the names.
-    has_questions = all(bool(above) == bool(below) for above, below in pairs) and (
-        len(headers) > 2 or sum(len(below) - len(above) for above, below in pairs) > 2 * len(pairs)
+    has_questions = _is_import_ids(headers[-1]) or (
+        all(bool(above) == bool(below) for above, below in pairs)
+        and sum(len(below) - len(above) for above, below in pairs) > 2 * len(pairs)
     )
     return [
         Variable(group=group, choice=below)
         if group
-        else Variable(question=below if has_questions and below != above else "")
+        else Variable(
+            question=below if has_questions and below != above and not _IMPORT_ID.match(below) else ""
+        )
         for (above, below), group in zip(pairs, _groups(upper, lower), strict=False)
     ]
 
