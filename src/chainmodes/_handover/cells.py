@@ -33,7 +33,7 @@ class Cells:
     def inputs(self) -> list[Name]:
         """Their columns, in the order of the user's table."""
         own = set(self.column.inputs)
-        return [name for name in self.schema.inputs if name in own]
+        return [name for name in self.schema.inputs if name in own] if len(own) > 1 else list(own)
 
     @cached_property
     def codes(self) -> dict[str, int]:
@@ -130,6 +130,8 @@ class Cells:
     def _read(self, column: Column, texts: Iterable[str]) -> dict[str, int]:
         cells = [text for text in dict.fromkeys(texts) if "\0" not in text]
         source = Categories.of(np.arange(len(cells)), lambda _: cells)
-        schema = replace(self.schema.only([column]), cleans_frames=True)
+        schema = replace(
+            self.schema.only([column]), columns=(self.schema.inputs[column.name],), cleans_frames=True
+        )
         chunks = schema.encode(RawTable({column.name: source}, len(cells)))
         return dict(zip(cells, np.concatenate([rows.codes[0] for rows in chunks]).tolist(), strict=True))
