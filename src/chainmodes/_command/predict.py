@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._describe.describing import cluster_names
 from .._engines import Threads
 from .._files import FileTable
 from .._model import Model, load_model
@@ -58,7 +59,7 @@ def run(args: Namespace) -> str:
                 **handed_over,
             }
         )
-    names = [f"{c} {name}" for c, name in enumerate(model.names or [""] * len(now))]
+    names = [f"{c} {name}" for c, name in enumerate(cluster_names(model))]
     words = np.where(is_shifted, np.where(now > before, "grew", "shrank"), "")
     rows = (
         (name, f"{size:,}", f"{share:.1%}", f"{fitted:.1%}", word)

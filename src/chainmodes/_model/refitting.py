@@ -32,8 +32,10 @@ class Change:
     share: float | None
     stayed: float | None
     """Of the new rows that the earlier model puts in this cluster, the share that the new one does too."""
-    other: int | None
-    """The cluster that most of a born one's rows came from, or that most of the leaving rows went to."""
+    came_from: int | None
+    """The other earlier cluster that gave it most rows, unless that was under a twentieth of it."""
+    went_to: int | None
+    """Likewise, the other new cluster that took most of its rows."""
 
 
 class Changes(tuple[Change, ...]):
@@ -45,10 +47,12 @@ class Changes(tuple[Change, ...]):
     def __str__(self) -> str:
         def cells(change: Change) -> list[str]:
             shares = (change.earlier_share, change.share, change.stayed)
-            way = "from" if change.status == "born" else "to"
-            rows = "" if change.other is None or change.status == "kept" else f": rows {way} {change.other}"
             words = ["" if share is None else percent(share) for share in shares]
-            return [f"{change.number} {change.name}", *words, change.status + rows]
+            flows = {"from": change.came_from, "to": change.went_to}.items()
+            rows = [
+                f"rows {way} {other}" for way, other in flows if other is not None and change.status != "kept"
+            ]
+            return [f"{change.number} {change.name}", *words, ", ".join([change.status, *rows])]
 
         return grid(["cluster", "before", "now", "rows that stayed", ""], map(cells, self), (1, 2, 3))
 
@@ -114,7 +118,7 @@ def matched(
 def _changes(earlier: Model, both: NDArray, holds_centre: NDArray, numbers: list[int]) -> Changes:
     """`both` has the share of rows in each earlier and new cluster; new cluster c took over `numbers[c]`."""
     sent, shares = both.sum(axis=1) + 1e-300, both.sum(axis=0) + 1e-300
-    before, names = earlier.sizes / earlier.sizes.sum(), earlier.names or [""] * len(both)
+    before, names = (earlier.sizes / earlier.sizes.sum()).tolist(), earlier.names or [""] * len(both)
     changes, gone = [], set(range(len(both)))
     for c, share in enumerate(shares.tolist()):
         old = numbers[c] if c < len(numbers) else 0
@@ -124,19 +128,22 @@ def _changes(earlier: Model, both: NDArray, holds_centre: NDArray, numbers: list
             name = f"New cluster {c}" if earlier.names else ""
             while name and name in names:  # one that was born in an earlier refit may have had this name
                 name += "*"
-            changes.append(Change(c, name, "born", None, share, None, int(both[:, c].argmax())))
+            changes.append(Change(c, name, "born", None, share, None, _main_flow(both[:, c]), None))
             continue
         gone.remove(old)
-        left = np.where(np.arange(len(shares)) == c, 0, both[old])
         status: Any = "kept" if overlap >= _KEPT else "moved"
-        other = int(left.argmax()) if left.max() > 0.05 * sent[old] else None
-        changes.append(
-            Change(c, names[old], status, float(before[old]), share, float(common / sent[old]), other)
-        )
+        flows = _main_flow(both[:, c], but=old), _main_flow(both[old], but=c)
+        changes.append(Change(c, names[old], status, before[old], share, float(common / sent[old]), *flows))
     for old in sorted(gone):
-        other = int(both[old].argmax()) if both[old].any() else None
-        changes.append(Change(old, names[old], "vanished", float(before[old]), None, None, other))
+        changes.append(
+            Change(old, names[old], "vanished", before[old], None, None, None, _main_flow(both[old]))
+        )
     return Changes(changes)
+
+
+def _main_flow(shares: NDArray[np.float64], but: int = -1) -> int | None:
+    others = shares * (np.arange(len(shares)) != but)
+    return int(others.argmax()) if others.max() > shares.sum() / 20 else None
 
 
 def _recoded(rows: Rows, source: Schema, target: Schema, blanked: Sequence[Name] = ()) -> Rows:
