@@ -64,6 +64,11 @@ LAYOUTS = {
             *("Pets?: Dog", "Pets?: Other (please specify)", "Why?"),
         ],
     ),
+    "SurveyMonkey, only tick boxes": (
+        [["Respondent ID", "Travel?", "", ""], ["", "Bus", "Car", "Van"]],
+        lambda rng, i: [10**11 + i, box(rng, "Bus"), box(rng, "Car"), box(rng, "Van")],
+        ["Respondent ID", "Travel?: Bus", "Travel?: Car", "Travel?: Van"],
+    ),
     "Google Forms": (
         [["Timestamp", "Which pets?", "Rate it [Price]", "Rate it [Taste]", "Anything else?"]],
         lambda rng, i: [f"{when(rng)} PM GMT+1", box(rng, "Cat, Dog", "Cat"), *rng.choices(SCALE, k=2), ""],
@@ -164,6 +169,12 @@ def test_choices_know_their_question(save, read):
     assert read(save(as_text(export("SurveyMonkey", 30)))).codebook == {
         f"Pets?: {choice}": Variable(group="Pets?", choice=choice)
         for choice in ["Cat", "Dog", "Other (please specify)"]
+    }
+
+
+def test_tidied_name_remembers_its_spelling(save, read):
+    assert read(save("Pick all.   - None,b\nx,1\n")).codebook == {
+        "Pick all. - None": Variable(header="Pick all.   - None")
     }
 
 

@@ -26,6 +26,8 @@ class Variable:
     """The codes that are declared to mean no answer, as far as they occur or have a label."""
     is_index: bool = False
     """Whether it holds the row names of a data frame."""
+    header: str = ""
+    """The header cell as written, where the column's name differs from it only by tidying."""
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ class Layout:
 
     def batch(self, opening_note: str) -> RawBatch:
         """A batch with all that the layout tells, and no cells yet."""
-        variables = zip(self.names, _variables(self.headers, len(self.names)), strict=False)
+        variables = zip(self.names, _variables(self.headers, self.names), strict=False)
         return RawBatch(
             pl.DataFrame(),
             (opening_note, *self.notes),
@@ -143,6 +143,10 @@ def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -
             top = max(0, end - _MOST_HEADER_ROWS)
             return full[:top], full[top:end]
     top = _skip_titles(rows, full, width)
+    if top and len(full[top - 1].filled) > 1 and not full[top].cells[0].strip():
+        votes = _vote(full[top], full[top + 1 :])
+        if votes.ticks and not votes.words_over_figures and _continues_header(full[top - 1], full[top:]):
+            top -= 1  # what passed for a title is an id and one question, above the question's tick boxes
     # Files joined end to end repeat all their header rows, which must not pass for data.
     again = next((i for i in range(top + _FEW_ROWS, len(full)) if full[i].cells == full[top].cells), None)
     end = top + 1
@@ -295,11 +299,14 @@ def _groups(upper: list[str], lower: list[str]) -> list[str]:
     return groups
 
 
-def _variables(headers: Sequence[Row], width: int) -> list[Variable]:
-    """What a second header row says of each column: the question asked, or the choice that it stands for."""
+def _variables(headers: Sequence[Row], names: list[str]) -> list[Variable]:
+    """What the header says of each column besides its name: its spelling, its question, or its choice."""
     if len(headers) < 2:
-        return []
-    upper, lower = (_texts(row, width) for row in headers[:2])
+        written = {
+            tidied: cell for row in headers for tidied, cell in zip(_texts(row), row.cells, strict=True)
+        }
+        return [Variable(header=written[name] if written.get(name, name) != name else "") for name in names]
+    upper, lower = (_texts(row, len(names)) for row in headers[:2])
     pairs = list(zip(upper, lower, strict=False))
     # Unlike units, or "Response" under a question, questions fill their row and say more than the names.
     has_questions = _is_import_ids(headers[-1]) or (
