@@ -9,7 +9,7 @@ import polars as pl
 
 from .._wording import counted
 from .batches import RawBatch
-from .layout import FIGURES, Row, is_filler, span
+from .grid import FIGURES, Row, is_filler, span
 
 BOTTOM_ROWS = 20
 

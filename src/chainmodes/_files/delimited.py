@@ -11,7 +11,8 @@ from typing import TextIO
 from .._errors import InputError
 from .batches import RawBatch
 from .clutter import BOTTOM_ROWS, find_footer, without_clutter
-from .layout import TOP_ROWS, Row, find_layout, usual_width
+from .grid import Row, usual_width
+from .layout import TOP_ROWS, find_layout
 from .options import ReadOptions, delimiter_name
 from .records import BLOCKS_AT_ONCE, LONGEST_RECORD, Parser
 from .text import as_utf8, find_encoding, has_bom, open_text

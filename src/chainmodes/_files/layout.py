@@ -1,11 +1,9 @@
 """Where the table lies in a grid of text: the titles above it, and its header rows."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
@@ -15,7 +13,9 @@ import polars as pl
 from .._errors import InputError
 from .._wording import listed
 from .batches import RawBatch, Variable
+from .grid import FIGURES, Row, is_filler, is_import_ids, span, usual_width
 from .limits import check_width
+from .naming import header_texts, unique_names, variables
 from .options import ReadOptions
 
 TOP_ROWS = 300
@@ -23,21 +23,7 @@ TOP_ROWS = 300
 _MOST_TITLE_ROWS = 20
 _MOST_HEADER_ROWS = 3
 _FEW_ROWS = 10
-FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
-_FILLER = re.compile(r"|\?|n/?a|n\.a\.|<na>|nan|null|\\n|\.\.?|--?|[–—]", re.IGNORECASE)
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | dict.fromkeys(map(ord, "\xa0\u202f"), " ")
 _RESPONSE = {"Response", "Open-Ended Response"}  # what SurveyMonkey writes under a question
-_IMPORT_ID = re.compile(r"""\{["']ImportId["']:""")
-
-
-@dataclass(frozen=True)
-class Row:
-    number: int  # of the line or spreadsheet row, from 1
-    cells: Sequence[str]
-
-    @cached_property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell.strip()]
 
 
 @dataclass(frozen=True)
@@ -50,13 +36,13 @@ class Layout:
 
     def batch(self, opening_note: str) -> RawBatch:
         """A batch with all that the layout tells, and no cells yet."""
-        variables = zip(self.names, _variables(self.headers, self.names), strict=False)
+        described = zip(self.names, variables(self.headers, self.names), strict=False)
         return RawBatch(
             pl.DataFrame(),
             (opening_note, *self.notes),
             unnamed=self.unnamed,
             subheaders=tuple(tuple(row.filled) for row in self.headers[1:]),
-            codebook={name: variable for name, variable in variables if variable != Variable()},
+            codebook={name: variable for name, variable in described if variable != Variable()},
         )
 
 
@@ -101,9 +87,9 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, unit: str) -> Layout:
 
     above = titles + headers
     body = full[len(above) :]
-    given = _header_texts(headers, body, width) if headers else [""] * width
+    given = header_texts(headers, body, width) if headers else [""] * width
     check_width(len(given))
-    names = _unique_names(given)
+    names = unique_names(given)
     return Layout(
         names,
         unnamed=frozenset(name for name, text in zip(names, given, strict=True) if not text),
@@ -113,33 +99,11 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, unit: str) -> Layout:
     )
 
 
-def is_filler(text: str) -> bool:
-    """Whether a cell may stand for a blank, and so tells nothing about its row."""
-    return bool(_FILLER.fullmatch(text))
-
-
-def tidy(text: str) -> str:
-    """Remove what nobody can see: stray spaces, and accents stored apart from their letters."""
-    return unicodedata.normalize("NFC", text.translate(_INVISIBLE).strip())
-
-
-def span(rows: Sequence[Row], unit: str) -> str:
-    """Notes reach reports that are sent on, so they give the numbers of rows and never their text."""
-    first, last = rows[0].number, rows[-1].number
-    return f"{unit} {first:,}" if first == last else f"{unit}s {first:,} to {last:,}"
-
-
-def usual_width(rows: Sequence[Row]) -> int:
-    """The commonest number of cells in a row, and the larger of two that tie."""
-    counts = Counter(len(row.cells) for row in rows)
-    return max(counts, key=lambda width: (counts[width], width))
-
-
 def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -> tuple[list[Row], list[Row]]:
     """Return the title rows and the header rows."""
     # Qualtrics ends its header with a row of its own, below questions that may repeat the names.
     for end, row in enumerate(full[:_MOST_TITLE_ROWS], start=1):
-        if end > 1 and _is_import_ids(row):
+        if end > 1 and is_import_ids(row):
             top = max(0, end - _MOST_HEADER_ROWS)
             return full[:top], full[top:end]
     top = _skip_titles(rows, full, width)
@@ -166,10 +130,6 @@ def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -
             f"Use --header {full[top].number} for names, or --header 0 for data."
         )
     return full[:top], full[top:end]
-
-
-def _is_import_ids(row: Row) -> bool:
-    return all(map(_IMPORT_ID.match, row.filled))
 
 
 def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
@@ -259,82 +219,6 @@ def _continues_header(header: Row, below: Sequence[Row]) -> bool:
         return votes.apart > 1 or has_gaps
     repeats_itself = len(set(row.filled)) < len(row.filled)
     return votes.apart > 1 and (fills_gaps or (has_gaps and repeats_itself))
-
-
-def _header_texts(headers: Sequence[Row], body: Sequence[Row], width: int) -> list[str]:
-    """Make one text per column, empty where the file gives no name."""
-    upper = _combine(*(_texts(row, width) for row in headers[:2])) if headers[1:] else _texts(headers[0])
-    while len(upper) > width and not upper[-1]:
-        upper.pop()
-    if len(upper) < width and not any("".join(row.cells[len(upper) :]).strip() for row in body):
-        return upper + [""] * (width - len(upper))
-    if len(upper) == width - 1 and len({row.cells[0] for row in body}) == len(body) > 2:
-        return ["", *upper]  # R writes row names, but no name for them
-    return upper
-
-
-def _texts(header: Row, width: int = 0) -> list[str]:
-    return [" ".join(tidy(cell).split()) for cell in header.cells] + [""] * (width - len(header.cells))
-
-
-def _combine(upper: list[str], lower: list[str]) -> list[str]:
-    """Name columns from two rows."""
-    named = [text for text in lower if text]
-    covers_upper = all(below or not above for above, below in zip(upper, lower, strict=False))
-    if covers_upper and len(set(named)) == len(named) > len(set(filter(None, upper))):
-        return lower
-    return [
-        f"{group}: {below}" if group else above or below
-        for above, below, group in zip(upper, lower, _groups(upper, lower), strict=False)
-    ]
-
-
-def _groups(upper: list[str], lower: list[str]) -> list[str]:
-    """For each column, the upper cell that it shares with others by reaching over empty ones."""
-    is_reached = [bool(below and not above) for above, below in zip(upper, lower, strict=False)]
-    groups, group = [], ""
-    for above, below, next_is_reached in zip(upper, lower, [*is_reached[1:], False], strict=False):
-        group = above or group
-        groups.append(group if below and (next_is_reached or not above) else "")
-    return groups
-
-
-def _variables(headers: Sequence[Row], names: list[str]) -> list[Variable]:
-    """What the header says of each column besides its name: its spelling, its question, or its choice."""
-    if len(headers) < 2:
-        written = {
-            tidied: cell for row in headers for tidied, cell in zip(_texts(row), row.cells, strict=True)
-        }
-        return [Variable(header=written[name] if written.get(name, name) != name else "") for name in names]
-    upper, lower = (_texts(row, len(names)) for row in headers[:2])
-    pairs = list(zip(upper, lower, strict=False))
-    # Unlike units, or "Response" under a question, questions fill their row and say more than the names.
-    has_questions = _is_import_ids(headers[-1]) or (
-        all(bool(above) == bool(below) for above, below in pairs)
-        and sum(len(below) - len(above) for above, below in pairs) > 2 * len(pairs)
-    )
-    return [
-        Variable(group=group, choice=below)
-        if group
-        else Variable(
-            question=below if has_questions and below != above and not _IMPORT_ID.match(below) else ""
-        )
-        for (above, below), group in zip(pairs, _groups(upper, lower), strict=False)
-    ]
-
-
-def _unique_names(texts: Sequence[str]) -> list[str]:
-    """Name blank columns by position, and number repeats without taking another column's name."""
-    reserved = set(texts)
-    names: dict[str, None] = {}
-    repeats: Counter[str] = Counter()
-    for position, text in enumerate(texts, start=1):
-        name = stem = text or f"column_{position}"
-        while name in names or (name != text and name in reserved):
-            repeats[stem] += 1
-            name = f"{stem}_{repeats[stem] + 1}"
-        names[name] = None
-    return list(names)
 
 
 def _describe(titles: Sequence[Row], headers: Sequence[Row], given: list[str], unit: str) -> tuple[str, ...]:

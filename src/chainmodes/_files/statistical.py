@@ -11,7 +11,7 @@ import polars as pl
 from .._errors import InputError, import_extra
 from .._wording import first_line, listed
 from .batches import RawBatch, Variable, blank_where, rarely_repeats, spelled, whole_as_integers
-from .layout import tidy
+from .grid import tidy
 from .limits import check_width
 from .options import ReadOptions
 

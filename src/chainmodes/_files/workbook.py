@@ -12,7 +12,8 @@ from .._errors import InputError, import_extra
 from .._wording import first_line, listed
 from .batches import RawBatch, spelled, whole_as_integers
 from .clutter import BOTTOM_ROWS, find_footer, without_clutter
-from .layout import TOP_ROWS, Row, find_layout
+from .grid import Row
+from .layout import TOP_ROWS, find_layout
 from .options import ReadOptions
 
 if TYPE_CHECKING:

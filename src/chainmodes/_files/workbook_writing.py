@@ -16,7 +16,7 @@ import polars as pl
 from .._errors import InputError, import_extra
 from .._wording import quoted
 from .batches import is_text, stack
-from .layout import is_filler
+from .grid import is_filler
 
 _MAX_ROWS = 1_048_575  # below the header
 _MAX_COLUMNS = 16_384
