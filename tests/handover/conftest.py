@@ -46,11 +46,13 @@ def export(n_rows, seed):
         "joined": (pd.Timestamp("2020-06-01") + pd.to_timedelta(days, "D")).strftime("%d/%m/%Y"),
         **{f"Pets? - {pet}": np.where(each, pet, "") for pet, each in zip(PETS, ticks(PETS).T, strict=True)},
         "Heard from": [", ".join(np.array(SOURCES)[row]) for row in ticks(SOURCES)],
-        **{f"plan_{level}": (plan == level).astype(int).astype(str) for level in ("basic", "plus", "pro")},
     }
     columns["height"] = [
         f"{int(h[:-2]) / 100} m" if h and i % 9 == 0 else h for i, h in enumerate(columns["height"])
     ]
+    plan[:2] = "secret"
+    columns |= {f"plan_{p}": (plan == p).astype(int).astype(str) for p in ("basic", "plus", "pro", "secret")}
+    columns["Pets? - secret"] = np.where(np.arange(n_rows) < 3, "secret", "")
     columns[ODD_NAME][:3] = "a secret that three people share"
     return pd.DataFrame(columns)
 

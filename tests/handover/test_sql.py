@@ -49,7 +49,7 @@ def test_a_raw_export(awkward, tool, totals_of, run, as_text):
 def test_with_all_columns_the_export_is_scored_as_by_the_model(awkward):
     folder, model = awkward
     tool, path = model.typing_tool(folder / "first.csv", None), folder / "second.csv"
-    assert set(tool.columns) == set(pd.read_csv(path).columns) - {"email"}
+    assert set(tool.columns) == set(pd.read_csv(path).columns) - {"email", "plan_secret", "Pets? - secret"}
     assert (tool.predict(path) == model.predict(path)).mean() > 0.95
     assert "secret" not in tool.to_sql("t")
 

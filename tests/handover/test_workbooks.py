@@ -98,7 +98,7 @@ def test_the_tables_hold_the_crosstabs_figures_and_only_text_as_text(awkward, tm
         assert [cell.value for cell in cells] == pytest.approx(rows["share"].to_list())
         marks = [('" ▲"' in cell.number_format) - ('" ▼"' in cell.number_format) for cell in cells]
         assert marks == rows["mark"].to_list()
-    assert lines["Rarer answers"][1].value == pytest.approx(3 / 600, rel=0.1)
+    assert lines["Rarer answers"][1].value == pytest.approx(2 / 600)  # of the last question, the plan
     assert {"Top two (Agree, Strongly agree)", "Cat", "Radio"} <= set(lines)
 
 

@@ -146,6 +146,12 @@ def is_choice(column: Column) -> bool:
     return column.form in (Form.BOX, Form.CHOICE)
 
 
+def unit_text(column: Column) -> str:
+    """What follows a question whose numbers have a unit."""
+    unit = column.notation.unit if column.notation else ""
+    return f" ({unit})" if unit else ""
+
+
 def level_text(level: Level) -> str:
     if level is None:
         return "(blank)"

@@ -82,7 +82,7 @@ def _cells(line: Line, title: str = "") -> Iterator[tuple[Any, Style]]:
 
 
 def _segment_sheet(book: Book, title: str, crosstab: Crosstab, names: Sequence[str]) -> Sheet:
-    sheet = book.sheet(title, [58, 11, *[19] * len(names)])
+    sheet = book.sheet(title, [58, 14, *[19] * len(names)])
     sheet.header(["▲ higher, ▼ lower than the other segments", "All", *segment_titles(names)])
     shares = np.roll(crosstab.shares, 1).tolist()
     words = "Share of the sample, weighted" if crosstab.is_survey else "Share of the sample"

@@ -12,11 +12,11 @@ from .._describe.titles import titles_of
 from .._describe.traits import FEWEST_SHARED
 from .._table import Kind, Name
 from .._wording import percent
-from .answers import is_choice, level_text
+from .answers import is_choice, level_text, unit_text
 from .crosstab import Breakdown, Crosstab, scale_of
 from .sheets import WHOLE_TITLE, serial_day
 
-_SHORT_TITLE = 60
+_TITLE_WIDTHS = (WHOLE_TITLE, 60)
 _N_HIGHLIGHTS = 5
 
 
@@ -70,14 +70,13 @@ def tabulations_of(crosstab: Crosstab) -> Iterator[Tabulation]:
     for first, *others in questions.values():
         title = titles[first.column.name]
         if not is_choice(first.column):
-            yield Tabulation(title.text(WHOLE_TITLE), title.text(_SHORT_TITLE), list(_lines(first)), first)
+            whole, short = (title.text(most) + unit_text(first.column) for most in _TITLE_WIDTHS)
+            yield Tabulation(whole, short, list(_lines(first)), first)
         elif ticked := [each for each in (first, *others) if 1 in each.shown]:
             lines = [Line.of(str(each.column.label or each.column.name), each, "share", 1) for each in ticked]
-            texts = (
-                title.question.text(most) if first.column.question else "Ticked"
-                for most in (WHOLE_TITLE, _SHORT_TITLE)
-            )
-            yield Tabulation(next(texts), next(texts), _commonest_first(lines), first)
+            has_question = bool(first.column.question)
+            whole, short = (title.question.text(most) if has_question else "Ticked" for most in _TITLE_WIDTHS)
+            yield Tabulation(whole, short, _commonest_first(lines), first)
 
 
 def highlights(tabulations: list[Tabulation], cluster: int) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """From a table and its clusters to a typing tool, and an honest measure of how well it agrees."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count, takewhile
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .._describe.traits import FEWEST_SHARED
 from .._errors import InputError
 from .._model.reading import as_fitted
-from .._table import Form, Rows, Schema, Table
+from .._table import Form, Name, Rows, Schema, Table
 from .answers import Answers, Bands, Levels, commonest, copies_in, is_choice, real_rows
 from .clustering import Clustering
 from .points import Examples, Points, Regression, forward_selection, prior_of
@@ -137,7 +137,7 @@ def _items(
             column, kept = replace(column, sources=()), np.array([2])
         elif is_choice(column):
             kept = np.arange(1, len(column.levels) + 1)
-        if len(kept):
+        if len(kept) and (column.form is not Form.ONE_HOT or kept[0] <= len(column.inputs)):
             items.append(Levels(column, j, kept))
     for j, column in enumerate(schema.numeric):
         if len(bands := Bands.by_quantiles(column, j, rows, copies, detail.n_bands)) > 1:
@@ -147,9 +147,23 @@ def _items(
 
 def _narrowed(schema: Schema, items: list[Answers]) -> tuple[Schema, list[Answers]]:
     """A schema that reads only these items' columns, and the items as they stand in it."""
+    names = {item.column.name for item in items}
+    items = [_without_rare_inputs(item, names) if isinstance(item, Levels) else item for item in items]
     schema = replace(schema, features=tuple(item.column for item in items))
     positions = {c.name: j for columns in (schema.categorical, schema.numeric) for j, c in enumerate(columns)}
     return schema, [replace(item, position=positions[item.column.name]) for item in items]
+
+
+def _without_rare_inputs(item: Levels, names: Container[Name]) -> Levels:
+    """The name of a box or a one-hot column spells out an answer, so a rare one must not be read at all."""
+    column = item.column
+    if column.form is Form.BOX:
+        return replace(item, column=replace(column, sources=tuple(n for n in column.sources if n in names)))
+    if column.form is not Form.ONE_HOT:
+        return item
+    sources = tuple(name for code, name in enumerate(column.inputs, 1) if code in item.answer_of)
+    column = replace(column, sources=sources, levels=tuple(item.values))
+    return Levels(column, item.position, np.arange(1, len(item) + 1))
 
 
 def _steps(last: int) -> list[int]:

@@ -10,7 +10,7 @@ from os import PathLike
 from .._describe.titles import titles_of
 from .._table import Form, Name
 from .._wording import counted, percent
-from .answers import Answers, Bands, level_text
+from .answers import Answers, Bands, level_text, unit_text
 from .formulas import BLANK_LINE, UNKNOWN_LINE, LineFinder, Lookups, Template
 from .scorecard import Agreement, Scorecard
 from .sheets import (
@@ -57,7 +57,8 @@ class _Field:
 
 def write_typing_book(path: str | PathLike[str], card: Scorecard, agreement: Agreement) -> None:
     k, lookups = len(card.names), Lookups()
-    titles = {name: title.text(WHOLE_TITLE) for name, title in titles_of(card.schema.used).items()}
+    worded = titles_of(card.schema.used)
+    titles = {c.name: worded[c.name].text(WHOLE_TITLE) + unit_text(c) for c in card.schema.used}
     with new_book(path) as book:
         form = book.sheet("Type one", [62, 40, 44])
         batch = book.sheet("Type many", [10, 30, 13, *[22] * len(card.inputs)])
