@@ -178,6 +178,11 @@ def test_a_later_file_from_another_locale_is_read_in_its_own_way(saved):
     assert values(table, saved({"a": ["1.234"], "b": ["1"]}, ";", "later.csv"))["a"] == [1.234]
 
 
+def test_spaces_in_a_name_do_not_part_a_file_from_its_frame(saved):
+    path = saved({"Which  one? ": list("abab"), "n": [1.5, 2, 3, 4]})
+    assert values(fitted(path), pd.read_csv(path)) == values(fitted(path))
+
+
 def test_weights_are_read_as_any_number_is(saved):
     path = saved({"x": list("abab"), "w": ["0,5", "1,5", "1,250", "1"]}, ";")
     assert read_frame(read_file(path), weights="w").weights.tolist() == [0.5, 1.5, 1.25, 1]

@@ -57,23 +57,16 @@ class Inference:
         reasons = self._reasons(may_be_empty)
         used = [name for name in self.profiles if not reasons[name]]
         # Only columns of which the user said nothing are read as parts of a question.
-        free = [
-            name
-            for name in used
-            if self.census.given[name][:3] == (None, None, None) and name not in self._choices
-        ]
+        free = [name for name in used if self.census.given[name].is_open and name not in self._choices]
         for name, text in find_skips({name: self.profiles[name] for name in free}, raw, self.census.reading):
             self._make_blank(name, [text], "{} means not asked")
-        columns = {
-            name: Column(name, Kind.IGNORED, reason=reason) for name, reason in reasons.items() if reason
-        }
+        columns = {name: Column(name, Kind.IGNORED, reason=why) for name, why in reasons.items() if why}
         columns |= {name: self._column(name) for name in used}
         derived = [*self._several_choices(columns), *self._one_hot(free, raw)]
         for name in dict.fromkeys(name for column in derived for name in column.inputs):
             columns[name] = replace(columns[name], kind=Kind.NOMINAL, levels=(), aliases=(), form=Form.PART)
-        for box in list(
-            find_boxes([columns[n] for n in free if columns[n].form is Form.PLAIN], self.profiles)
-        ):
+        remaining = [columns[name] for name in free if columns[name].form is Form.PLAIN]
+        for box in find_boxes(remaining, self.profiles):
             columns[box.name] = replace(box, levels=box.levels + self._blank_level())
             self._remark(box.name, "a blank is an unticked box, for those who ticked another")
         self.schema = self._schema(columns, derived)
@@ -102,12 +95,10 @@ class Inference:
         own = tool_columns({name: self._texts.get(name, ("", "")) for name in self.profiles})
         reasons = {name: self._reason(name, name in own) for name in self.profiles}
         if not set(people.REASONS).isdisjoint(reasons.values()):
-            guessed = (
-                name for name, reason in reasons.items() if not (reason or self.census.given[name].kind)
-            )
-            reasons |= {
-                n: people.NAMES for n in guessed if people.may_be_names(words_of(n), self.profiles[n])
-            }
+            for name, profile in self.profiles.items():
+                is_guessed = not (reasons[name] or self.census.given[name].kind)
+                if is_guessed and people.may_be_names(words_of(name), profile):
+                    reasons[name] = people.NAMES
         if all(reasons.values()) and not may_be_empty:
             # A table of nothing but running numbers is meant to be clustered.
             reasons |= {
@@ -139,10 +130,9 @@ class Inference:
                 return TOO_MANY_VALUES.reason
             if self._headings.get(name, _NO_HEADING).is_index:
                 return IDENTIFIER
-            if personal := people.why_personal(words, profile) or (
-                label and people.why_personal(label, profile)
-            ):
-                return personal
+            for heading in (words, label) if label else (words,):
+                if personal := people.why_personal(heading, profile):
+                    return personal
             if not given.is_wanted:
                 if is_tools_own or profile.is_date:
                     return METADATA if is_tools_own else DATES
@@ -212,12 +202,8 @@ class Inference:
     def _find_choices(self, name: Name) -> bool:
         profile, given = self.profiles[name], self.census.given[name]
         is_sure = given.hint is Hint.MULTI_SELECT
-        if is_sure or (
-            given[:3] == (None, None, None)
-            and profile.text is not None
-            and len(profile.keys) > 4
-            and not profile.order
-        ):
+        may_be_lists = profile.text is not None and len(profile.keys) > 4 and not profile.order
+        if is_sure or (given.is_open and may_be_lists):
             weights = {str(key): (profile.weights or {})[key] for key in profile.keys}
             if weights and (found := find_choices(weights, profile.n_filled, is_sure)):
                 self._choices[name] = found
@@ -227,32 +213,31 @@ class Inference:
                 )
         return name in self._choices
 
-    def _column(self, name: Name) -> Column:
-        given, notation = self.census.given[name], self.census.reading.notations[name]
-        heading, profile = self._headings.get(name, _NO_HEADING), self.profiles[name]
-        order, is_rating = given.order or profile.order, False
-        wants_order = given.kind in (None, Kind.ORDINAL) and name not in self._choices
-        if (
-            wants_order
-            and profile.text is not None
-            and (scale := find_scale(order or [profile.spellings[key] for key in profile.keys]))
-        ):
-            if not (given.order or (scale.off_scale and given.hint is Hint.AS_IS)) and (
-                not order or scale.off_scale
-            ):
-                self._make_blank(
-                    name, [str(level) for level in scale.off_scale], "{} is off the scale, and so a blank"
-                )
-                order = [level for level in order if level in scale.order] if order else scale.order
-            is_rating = scale.is_rating
-        profile = self.profiles[name] = (
-            replace(self.profiles[name], order=order) if order else self.profiles[name]
+    def _order(self, name: Name) -> bool:
+        """Give a column the order that was stated or that its words have; and say if it is a rating."""
+        given, profile = self.census.given[name], self.profiles[name]
+        order = given.order or profile.order
+        may_be_scale = (
+            profile.text is not None and given.kind in (None, Kind.ORDINAL) and name not in self._choices
         )
-        kind = given.kind or (Kind.NOMINAL if name in self._choices else self._guess_kind(name, heading))
+        scale = (
+            find_scale(order or [profile.spellings[key] for key in profile.keys]) if may_be_scale else None
+        )
+        if scale and not given.order and not (scale.off_scale and given.hint is Hint.AS_IS):
+            self._make_blank(name, list(map(str, scale.off_scale)), "{} is off the scale, and so a blank")
+            order = [level for level in order if level in scale.order] if order else scale.order
+        if order:
+            self.profiles[name] = replace(self.profiles[name], order=order)
+        return scale.is_rating if scale else profile.text is None
+
+    def _column(self, name: Name) -> Column:
+        is_rating, heading = self._order(name), self._headings.get(name, _NO_HEADING)
+        profile, notation = self.profiles[name], self.census.reading.notations[name]
+        kind = self.census.given[name].kind or self._guess_kind(name, heading)
         question, label = self._texts.get(name, ("", ""))
         blanks = (*self.options.blanks.get(name, ()), *self._blanks.get(name, ()))
         spellings = self._aliases.get(name, {})
-        blanks += tuple(alias for alias, key in spellings.items() if key in blanks)
+        blanks += tuple(alias for alias, key in (spellings | dict(heading.codes)).items() if key in blanks)
         fields = {
             "label": label,
             "question": question,
@@ -276,15 +261,16 @@ class Inference:
             profile,
             self.options.missing == "level",
             aliases=tuple(sorted(aliases, key=str)),
-            is_rating=kind is Kind.ORDINAL and (is_rating or profile.text is None),
+            is_rating=kind is Kind.ORDINAL and is_rating,
             **fields,
         )
 
     def _guess_kind(self, name: Name, heading: Heading) -> Kind:
         profile, words = self.profiles[name], words_of(name)
-        if not self.census.given[name].hint and is_lone_box(
-            self._texts.get(name, ("", ""))[1] or str(name), profile
-        ):
+        if name in self._choices:
+            return Kind.NOMINAL
+        label = self._texts[name][1] if name in self._texts else str(name)
+        if self.census.given[name].is_open and is_lone_box(label, profile):
             return Kind.ASYMMETRIC
         if profile.order or (heading.measure == "ordinal" and profile.text is None):
             return Kind.ORDINAL

@@ -57,9 +57,11 @@ def categorical_column(
         if strays := [level for level in levels if not ordered.code_of(level)]:
             raise InputError(f"Column {name!r} holds {listed(strays)}, which its order lacks. Add it there.")
         levels = list(profile.order)
-    elif kind is Kind.ORDINAL and all(as_number(key) is not None for key in keys):
+    elif (
+        kind is Kind.ORDINAL and profile.text is not None and all(as_number(key) is not None for key in keys)
+    ):
         levels.sort(key=lambda level: as_number(level or 0) or 0)
-    elif kind is Kind.ORDINAL and len(levels) > 2:
+    elif kind is Kind.ORDINAL and profile.text is not None and len(levels) > 2:
         raise InputError(
             f"Column {name!r} is ordinal, but the order of {listed(levels)} is unknown. "
             "Give its levels from the lowest up."

@@ -40,6 +40,11 @@ class Given(NamedTuple):
     is_wanted: bool = False
     """Whether it was asked for by name."""
 
+    @property
+    def is_open(self) -> bool:
+        """Whether nothing was said of how to read it."""
+        return not (self.kind or self.hint)
+
 
 @dataclass(frozen=True, eq=False)
 class ColumnOptions:

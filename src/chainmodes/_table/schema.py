@@ -83,6 +83,10 @@ class Schema:
         """For each input column, its name in new data: by name where both have names, else by position."""
         is_unnamed = list(names) == list(range(len(names)))
         by_text, wanted = {str(name): name for name in names}, [n for n in self.inputs if n not in without]
+        if any(str(name) not in by_text for name in wanted):  # a file's names come with single spaces
+            squeezed = {" ".join(text.split()): name for text, name in by_text.items()}
+            found = ((str(name), " ".join(str(name).split())) for name in wanted)
+            by_text = {text: squeezed[key] for text, key in found if key in squeezed} | by_text
         absent = [name for name in wanted if str(name) not in by_text]
         if self.library != "numpy" and not absent:
             return {name: by_text[str(name)] for name in wanted}

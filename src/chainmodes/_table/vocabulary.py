@@ -200,7 +200,7 @@ _PERSON = (
     "|account|recipient|owner|buyer|guest|donor|applicant|passenger|panelist|subscriber|holder"
 )
 PERSONAL_NUMBER = _any_of(
-    rf"\b({_PERSON}) ?(id|no|nr|num|number|key|ref|code|uuid)$",
+    rf"\b({_PERSON}) ?(id|no|nr|num|number|key|ref|uuid)$|\b(customer|client|member) code$",
     r"\b(ssn|iban|social security( number)?|(passport|card|licen[cs]e|insurance|nhs) (no|number))$",
     r"\b(national|tax) id$|(고객|회원|주민|주민등록|계좌|카드|환자) ?(번호|id)|^(kundennummer|학번|사번)$",
 )
