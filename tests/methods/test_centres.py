@@ -89,7 +89,7 @@ def test_counting_the_rows_that_moved_equals_counting_afresh(is_weighted):
     )
     rows = Rows(codes, np.empty((0, 6000), np.float32), rng.random(6000) if is_weighted else None)
     for _ in range(40):
-        labels = np.where(rng.random(6000) < 0.15, rng.integers(3, size=6000, dtype=np.int32), labels)
+        labels = np.where(rng.random(6000) < 0.1, rng.integers(3, size=6000, dtype=np.int32), labels)
         labels[(labels == 3) & (rng.random(6000) < 0.2)] = 0
         counted, afresh = (
             t.statistics(cells, rows, codes, rows.numbers, labels, 4, 0) for t in (tally, Tally())

@@ -12,7 +12,7 @@ from .cells import Cells
 from .centres import Labels, Statistics
 
 _WORTH_REMEMBERING = 30_000  # increments, which take as long as finding the rows that moved
-_MOST_MOVED = 0.2  # a moved row is gathered, and counted twice
+_MOST_MOVED = 0.15  # a moved row is gathered, and counted twice
 
 
 class _Counted(NamedTuple):
@@ -73,7 +73,9 @@ class Tally:
         if last and len(moved := np.flatnonzero(narrow != last.labels)) <= _MOST_MOVED * len(rows):
             clusters = np.concatenate([labels[moved], last.labels[moved]], dtype=np.int32)
             changes = np.concatenate([weights[moved], -weights[moved]])
-            counts = cells.count(codes.take(np.concatenate([moved, moved]), axis=1), clusters, changes, k)
+            counts = cells.count(
+                np.concatenate([codes.take(moved, axis=1)] * 2, axis=1), clusters, changes, k
+            )
             counts += last.counts
         else:
             counts = cells.count(codes, labels, weights, k)

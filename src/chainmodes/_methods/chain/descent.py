@@ -19,6 +19,7 @@ from .history import History
 from .similarity import CountTests, Similarities
 
 _SEED_ROWS = 300
+_SEED_CELLS = 300_000  # merging compares every two modes in every column
 _SHARE_FOR_THRESHOLD = 0.3
 _TOLERANCE = 1e-3  # between merges, where the last few rows to move decide nothing
 
@@ -35,7 +36,8 @@ class Descent:
 
     def many_modes(self, at_least: int, rng: Rng) -> Prototypes:
         """Stage 1: in a small sample, a row that is not like any mode so far starts a new one."""
-        seeds = self.binned.take(shuffled(self.binned.weights, rng)[: max(_SEED_ROWS, 2 * at_least)])
+        n_seeds = max(min(_SEED_ROWS, _SEED_CELLS // len(self.binned.codes)), 2 * at_least)
+        seeds = self.binned.take(shuffled(self.binned.weights, rng)[:n_seeds])
         mismatches = self._unweighted.around(seeds).distances(seeds)
         matches = np.count_nonzero(seeds.codes[self._unweighted.space.mismatch > 0], axis=0) - mismatches.T
         np.fill_diagonal(matches, 0)
