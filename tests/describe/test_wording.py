@@ -172,6 +172,23 @@ def test_names_are_words():
     assert model.cluster_names_ == ["agrees: I cook, I save", "disagrees: I cook, I save"]
 
 
+@pytest.mark.parametrize(
+    ("column", "names"),
+    [
+        ("Do you ever gamble?", ["gamble", "do not gamble"]),
+        ("Have you been abroad?", ["have been abroad", "have not been abroad"]),
+        ("Do you consider yourself to be a fan?", ["a fan", "not a fan"]),
+        ("has_car", ["has car", "no car"]),
+        ("Q7", ["yes: Q7", "no Q7"]),
+    ],
+)
+def test_yes_and_no_are_said(column, names):
+    assert (
+        KModes(2, random_state=0).fit(pd.DataFrame({column: ["Yes"] * 9 + ["No"] * 6})).cluster_names_
+        == names
+    )
+
+
 def test_twins_are_told_apart_at_the_start_of_their_names():
     rows = [["Offline"] * 3 + [contract] for contract in ("Monthly plan", "Yearly plan") for _ in range(30)]
     rows += [

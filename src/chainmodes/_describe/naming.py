@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from .._errors import InputError
 from .._wording import listed, shortened, width
 from .conditions import TICKED, UNTICKED, Condition, Span
+from .titles import Title
 from .traits import Trait, Traits
 
 _MOST = 0.5  # a name must be true of most members
@@ -28,6 +29,7 @@ _ANSWERS = re.compile(
     r"(yes|no,|not|other|neither|don.t|i)(\W.*)?)",
     re.I,
 )
+_YOU = re.compile(r"(do|did|have|are|were|will|would) you ", re.I)
 _DEGREE = re.compile(r"^(very|somewhat|slightly|strongly|fairly|quite|mostly|tend to) ", re.I)
 
 
@@ -138,13 +140,8 @@ class _Phrasing:
             and re.search(r"\brank", condition.title.question.full, re.I)
         ):
             return _Phrase(f"ranked {answer}", condition.title.item.brief(_LONG))  # "low" could mean best
-        if subject.startswith(("a ", "an ")) and answer.casefold() in _YES | _NO:
-            return _Phrase("", "not " * (answer.casefold() in _NO) + subject)
-        if answer == TICKED or answer.casefold() in _YES:
-            is_bare = answer == TICKED or not (condition.title.is_asked or re.search(r"\d", subject))
-            return _Phrase("" if is_bare else "yes", subject)
-        if answer == UNTICKED or answer.casefold() in _NO:
-            return _Phrase("no:" if condition.title.is_asked else "no", re.sub(r"^(has|is) ", "", subject))
+        if answer in (TICKED, UNTICKED) or answer.casefold() in _YES | _NO:
+            return _yes_or_no(condition.title, subject, answer == TICKED or answer.casefold() in _YES)
         if side is not None:
             if condition.column in self._dates:
                 return _Phrase("", f"{subject} {('midway', 'later', 'earlier')[side]}")
@@ -160,7 +157,7 @@ class _Phrasing:
         if is_word and speaks and self._n_columns[inner] == 1 and not _ANSWERS.fullmatch(answer):
             return _Phrase("", shortened(answer, _LONG))
         if width(subject) > 16 or condition.title.item:
-            return _Phrase(shortened(answer, _SHORT), subject)
+            return _Phrase("answered " * (not is_word) + shortened(answer, _SHORT), subject)
         return _Phrase("", f"{subject}{':' if is_word else ' ='} {shortened(answer, _SHORT)}")
 
 
@@ -169,6 +166,20 @@ def _subject(condition: Condition) -> str:
     if title.item:
         return title.text(_LONG) if title.needs_question else title.item.brief(_LONG)
     return re.sub(r"(?<=[^\W\d])_(?=[^\W\d])", " ", title.question.brief(_LONG)).rstrip("?:")
+
+
+def _yes_or_no(title: Title, subject: str, is_yes: bool) -> _Phrase:
+    """As "a fan", "do not gamble", "have been abroad", "no car" or, failing those, "yes: Q7"."""
+    if subject.startswith(("a ", "an ")):
+        return _Phrase("", "not " * (not is_yes) + subject)
+    if not title.item and (asked := _YOU.match(title.question.full)) and not _YOU.match(subject):
+        verb = asked[1].lower() + " not" * (not is_yes)
+        return _Phrase("", f"{verb} {subject}".removeprefix("do " * is_yes))
+    if is_yes:
+        return _Phrase(
+            "yes" * (title.is_asked or (not title.item and bool(re.search(r"\d", subject)))), subject
+        )
+    return _Phrase("no:" if title.is_asked else "no", re.sub(r"^(has|is) ", "", subject))
 
 
 def _rating(condition: Condition, scale: Sequence[Any]) -> str:
