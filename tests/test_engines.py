@@ -193,5 +193,5 @@ class TestPartialFit:
 
     def test_few_whole_numbers_may_turn_out_to_be_a_measurement(self):
         model = KPrototypes(2, random_state=0).partial_fit([[30], [31], [35]])
-        assert model.kinds_ == {0: "nominal"}
+        assert model.kinds_ == {0: "ordinal"}
         assert model.partial_fit([[age] for age in range(18, 80)] * 2).kinds_ == {0: "interval"}

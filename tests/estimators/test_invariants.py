@@ -71,6 +71,12 @@ def test_row_order_and_threads_do_not_matter(Estimator, n_rows):
     assert np.array_equal(first.labels_[order], second.labels_)
 
 
+def test_the_order_of_named_columns_does_not_matter(Estimator):
+    frame = pd.DataFrame(np.array(list("vwxyz"))[planted(20_000, 12, k=4, noise=0.7)[0]]).add_prefix("q")
+    forward, backward = (Estimator(4, random_state=0).fit(X) for X in (frame, frame[frame.columns[::-1]]))
+    assert np.array_equal(forward.labels_, backward.labels_)
+
+
 @pytest.mark.parametrize("convert", [list, np.array, lambda w: np.array(w, float)])
 def test_weights_equal_repeated_rows(Estimator, columns, convert):
     frame = pd.DataFrame(columns)

@@ -128,8 +128,9 @@ def _counted(model: Model, table: Table) -> Model:
 
 def _findings(args: Namespace, fit: Fit, model: Model, table: Table, source: FileSource) -> Findings:
     """Describe the clusters, and write the report if one is wanted."""
-    # Text shows the choice alone, and the evidence for every other number takes most of the time.
-    chosen = fit.chooser and (fit.chooser.selection() if args.json or args.report else fit.chooser.choice)
+    chosen = None
+    if fit.chooser:  # text shows the choice alone, and the evidence for other numbers takes most of the time
+        chosen = fit.chooser.selection() if args.json or args.report else fit.chooser.choice
     findings = Findings(model, table, chosen, args.seed, (*source.notes, *fit.table.notices))
     if args.report:
         from .._report.page import write_report

@@ -69,7 +69,7 @@ def check_counts(args: Namespace, are_whole: bool) -> None:
 
 def labelled(centres: Centres, rows: Rows, schema: Schema, with_probabilities: bool) -> NDArray:
     """A record for each row, of all that the command writes or counts."""
-    fields = {
+    fields: dict[str, NDArray] = {
         "cluster": labels_of(centres, rows),
         "confidence": confidence_of(centres, rows, schema),
         "weight": rows.weights,

@@ -52,7 +52,9 @@ class Model:
     @cached_property
     def baseline(self) -> Baseline | None:
         """What the fitted columns held, with which later rows are compared."""
-        return self.tallied or (self.table and Baseline.of_sample(self.schema, self.table.sample))
+        if self.tallied or self.table is None:
+            return self.tallied
+        return Baseline.of_sample(self.schema, self.table.sample)
 
     @cached_property
     def aggregates(self) -> Aggregates | None:

@@ -78,7 +78,7 @@ class Scorer:
         raw = read_part(model.schema, frame, threads, self.weights.given, (), self.who, model.ignored)
 
         def score_chunk(rows: Rows) -> tuple[NDArray, Batch]:
-            tally = baseline and baseline.ruler.tally(rows, as_counts)
+            tally = baseline.ruler.tally(rows, as_counts) if baseline else None
             return self.measure(model.centres, rows), Batch(
                 len(rows), int(schema.is_sparse(rows).sum()), {}, tally
             )
