@@ -180,6 +180,7 @@ def test_a_later_file_from_another_locale_is_read_in_its_own_way(saved):
 
 def test_spaces_in_a_name_do_not_part_a_file_from_its_frame(saved):
     path = saved({"Which  one? ": list("abab"), "n": [1.5, 2, 3, 4]})
+    assert fitted(path).schema.columns[0].header == "Which  one? "
     assert values(fitted(path), pd.read_csv(path)) == values(fitted(path))
 
 

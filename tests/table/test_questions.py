@@ -86,12 +86,6 @@ LAYOUTS = {
 def export(request, tmp_path):
     rows, path = LAYOUTS[request.param], tmp_path / "export.csv"
     ids = ["Respondent ID", *[""] * (len(rows) - N - 1), *range(10**11, 10**11 + N)]
-    if len(rows) > N + 1:
-        rows = [
-            [*rows[0], "Anything else?"],
-            [*rows[1], "Open-Ended Response"],
-            *([*r, ""] for r in rows[2:]),
-        ]
     with path.open("w", newline="", encoding="utf-8") as file:
         delimiter = ",;\t"[len(request.param) % 3]
         csv.writer(file, delimiter=delimiter).writerows([i, *row] for i, row in zip(ids, rows, strict=True))

@@ -83,6 +83,7 @@ def _heading(variable: Variable, has_levels: bool, is_unnamed: bool) -> Heading:
         variable.labels,
         variable.is_index,
         is_unnamed,
+        variable.header,
     )
 
 

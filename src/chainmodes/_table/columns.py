@@ -83,6 +83,8 @@ class Column:
     choice: Level = None
     """What the cell holds, or lists, where the answer is yes."""
     separator: str = ""
+    header: str = ""
+    """In `Schema.columns`: the file's header cell as written, where the name is a tidied form of it."""
 
     def __hash__(self) -> int:
         return hash(self.name)

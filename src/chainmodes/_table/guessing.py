@@ -135,7 +135,8 @@ def words_among_numbers(profile: Profile, most: int = 6) -> list[Key]:
 def is_scale(profile: Profile) -> bool:
     """Whether the levels are three or more whole numbers in a row, give or take a few that nobody chose."""
     numbers = profile.whole_levels
-    return len(numbers) >= 3 and max(numbers) - min(numbers) < min(2 * len(numbers), FEW_VALUES)
+    repeats = profile.n_filled > len(numbers) >= 3
+    return repeats and max(numbers) - min(numbers) < min(2 * len(numbers), FEW_VALUES)
 
 
 def is_count(words: str, profile: Profile) -> bool:

@@ -69,6 +69,9 @@ class Inference:
         for box in find_boxes(remaining, self.profiles):
             columns[box.name] = replace(box, levels=box.levels + self._blank_level())
             self._remark(box.name, "a blank is an unticked box, for those who ticked another")
+        for name, heading in self._headings.items():
+            if heading.header and name in columns:
+                columns[name] = replace(columns[name], header=heading.header)
         self.schema = self._schema(columns, derived)
 
     def _schema(self, columns: dict[Name, Column], derived: list[Column]) -> Schema:

@@ -143,6 +143,8 @@ class Heading:
     """The text that stands in the cells for each code."""
     is_index: bool = False
     is_unnamed: bool = False
+    header: str = ""
+    """The header cell as written, where the name is a tidied form of it."""
 
 
 @dataclass(frozen=True)
