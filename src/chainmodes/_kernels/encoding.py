@@ -14,8 +14,16 @@ def tally(indices: NDArray, n_slots: int) -> NDArray[np.int64]:
     """Count each value of `indices`, which are unsigned and below `n_slots`."""
     counts = np.zeros(n_slots, np.int64)
     if n_slots > _FEW:
-        for index in indices:
+        # An increment must wait for the last one of its slot, so four sets of counts take turns.
+        turns = np.zeros((4, n_slots), np.int64)
+        for first in range(0, len(indices) - 3, 4):
+            four = indices[first:]
+            for turn in range(4):
+                turns[turn, four[turn]] += 1
+        for index in indices[len(indices) // 4 * 4 :]:
             counts[index] += 1
+        for slot in range(n_slots):
+            counts[slot] += turns[0, slot] + turns[1, slot] + turns[2, slot] + turns[3, slot]
         return counts
     # With few values, one SIMD comparison per value beats one scalar increment per row.
     for first in range(0, len(indices), _TILE):
