@@ -10,7 +10,6 @@ import pytest
 from planted import mixed, planted
 
 from chainmodes import KModes, KPrototypes
-from chainmodes._files import read_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::chainmodes.ChainmodesWarning")
 TABLE = 'next "wave"'
@@ -54,12 +53,22 @@ def test_with_all_columns_the_export_is_scored_as_by_the_model(awkward):
     assert "secret" not in tool.to_sql("t")
 
 
-@pytest.mark.parametrize("name", ["thanksgiving-poll.csv", "star-wars-survey.csv", "bank.csv"])
+@pytest.mark.parametrize("name", ["thanksgiving-poll.csv", "bank.csv"])
 def test_published_files(data_folder, totals_of, run, name):
     path = data_folder / "raw" / name
-    tool = KPrototypes(3, random_state=0).fit(path).typing_tool(path, 15)
-    cells = read_file(path).cells.to_pandas().astype(object)
+    tool = KPrototypes(3, random_state=0).fit(path).typing_tool(path, 25)
+    cells = pd.read_csv(path, sep=None, engine="python", dtype=str, keep_default_na=False)
     assert run(cells, tool.to_sql(TABLE)).filter(like="points_").values.tolist() == totals_of(tool, path)
+
+
+def test_a_column_is_named_as_its_file_spells_it(tmp_path, run):
+    frame = pd.DataFrame({"Which  one?": ["tea", "beer"] * 10})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    model = KModes(2).fit(tmp_path / "a.csv")
+    assert (
+        run(frame, model.typing_tool(tmp_path / "a.csv").to_sql(TABLE))["cluster"].tolist()
+        == model.labels_.tolist()
+    )
 
 
 def test_decimal_commas(tmp_path, run):

@@ -152,9 +152,9 @@ def unit_text(column: Column) -> str:
     return f" ({unit})" if unit else ""
 
 
-def level_text(level: Level) -> str:
+def level_text(level: Level, column: Column) -> str:
     if level is None:
-        return "(blank)"
+        return "Not ticked" if column.kind is Kind.ASYMMETRIC else "(blank)"
     return number(level, 15) if isinstance(level, float) else str(level)
 
 

@@ -35,6 +35,10 @@ class Cells:
         own = set(self.column.inputs)
         return [name for name in self.schema.inputs if name in own] if len(own) > 1 else list(own)
 
+    def header(self, name: Name) -> str:
+        """What an input column is called in the user's own file, before its spaces were tidied."""
+        return self.schema.inputs[name].header or str(name)
+
     @cached_property
     def codes(self) -> dict[str, int]:
         """The code of each text that a plain column's cell may turn into. The empty text is a blank."""

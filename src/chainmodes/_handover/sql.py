@@ -10,7 +10,7 @@ from string import ascii_lowercase
 import numpy as np
 from numpy.typing import NDArray
 
-from .._table import Form, Name
+from .._table import Form
 from .._table.vocabulary import MONTHS
 from .answers import Answers, Bands, Levels
 from .cells import ON_TEXTS, Cells
@@ -28,7 +28,7 @@ def select(card: Scorecard, table: Sequence[str], keep: Iterable[str] | None, na
     totals = [f"{_total(card, c)} AS points_{c}" for c in range(k)]
     wins = (" AND ".join(f"points_{c} >= points_{later}" for later in range(c + 1, k)) for c in range(k - 1))
     cluster = _case([(condition, c) for c, condition in enumerate(wins)], k - 1)
-    kept = ["t.*"] if keep is None else [_cell(each) for each in keep]
+    kept = ["t.*"] if keep is None else [_cell(str(each)) for each in keep]
     query = _select(["t.*", *answers], ".".join(map(_quoted, table)))
     for added in (["t.*", *totals], [*kept, f"{cluster} AS {_quoted(name)}"]):
         query = _select(added, f"(\n{query}\n{_FENCE}\n)")
@@ -70,25 +70,27 @@ def _answer(item: Answers, cells: Cells) -> str:
     fold = _folded if cells.ignores_case else lambda text: [_literal(text)]
     known = ((text, item.answer_of[code]) for text, code in cells.codes.items() if code in item.answer_of)
     cases = {literal: answer for text, answer in known for literal in fold(text)}
-    return _case(cases.items(), 0, (_lowered if cells.ignores_case else _text)(item.column.name))
+    return _case(
+        cases.items(), 0, (_lowered if cells.ignores_case else _text)(cells.header(item.column.name))
+    )
 
 
 def _conditions(cells: Cells) -> Iterator[tuple[str, int]]:
     """When a box, a choice or a one-hot question has each code. The first that holds counts."""
-    column = cells.column
-    is_answered = " OR ".join(f"{_lowered(name)} NOT IN {_set(cells.blank_texts)}" for name in column.inputs)
+    column, inputs = cells.column, [cells.header(name) for name in cells.column.inputs]
+    is_answered = " OR ".join(f"{_lowered(name)} NOT IN {_set(cells.blank_texts)}" for name in inputs)
     if column.form is Form.BOX:
-        yield f"{_lowered(column.name)} NOT IN {_set(cells.unticked_texts)}", 2
+        yield f"{_lowered(cells.header(column.name))} NOT IN {_set(cells.unticked_texts)}", 2
         yield is_answered, 1
     elif column.form is Form.CHOICE:
         separator = _literal(column.separator)
-        text = f"{separator} || {_without(_lowered(column.inputs[0]), cells.around_choices)} || {separator}"
+        text = f"{separator} || {_without(_lowered(inputs[0]), cells.around_choices)} || {separator}"
         for longer in cells.hiding_choices:
             text = f"REPLACE({text}, LOWER({_literal(longer)}), {separator})"
         yield f"INSTR({text}, LOWER({_literal(cells.listed(column.choice))})) > 0", 2
         yield is_answered, 1
     else:
-        are_on = [f"{_lowered(name)} IN {_set(ON_TEXTS)}" for name in column.inputs]
+        are_on = [f"{_lowered(name)} IN {_set(ON_TEXTS)}" for name in inputs]
         yield " + ".join(_case([(is_on, 1)], 0) for is_on in are_on) + " > 1", column.code_of(None)
         yield from ((is_on, code) for code, is_on in enumerate(are_on, 1))
         if len(column.levels) > len(are_on):
@@ -97,7 +99,7 @@ def _conditions(cells: Cells) -> Iterator[tuple[str, int]]:
 
 def _number(cells: Cells) -> str:
     """NULL for a word, which SQLite would cast to 0 and DuckDB would refuse."""
-    cell = _cell(cells.column.name)
+    cell = _cell(cells.header(cells.column.name))
     text = f"LOWER(CAST({cell} AS VARCHAR))"
     bare = f"TRIM({_without(text, cells.around_numbers)}, {_literal(_SPACES)})"
     if cells.notation.decimal == ",":  # only its type tells the number 1.234 from the text for 1234
@@ -117,7 +119,7 @@ def _number(cells: Cells) -> str:
 
 def _date(cells: Cells) -> str:
     """As a number such as 20240131, since no two databases share their date functions."""
-    rest = text = _lowered(cells.column.name)
+    rest = text = _lowered(cells.header(cells.column.name))
     fields = []
     for _ in range(3):
         start = f"LTRIM({rest}, '{_IN_DATES}')"
@@ -150,11 +152,11 @@ def _folded(text: str) -> list[str]:
     return [f"LOWER({_literal(each)})" for each in dict.fromkeys([text, text.lower(), text.upper()])]
 
 
-def _text(name: Name) -> str:
+def _text(name: str) -> str:
     return f"TRIM(COALESCE(CAST({_cell(name)} AS VARCHAR), ''), {_literal(_SPACES)})"
 
 
-def _lowered(name: Name) -> str:
+def _lowered(name: str) -> str:
     return f"LOWER({_text(name)})"
 
 
@@ -168,9 +170,9 @@ def _set(texts: Iterable[str]) -> str:
     return f"({', '.join(dict.fromkeys(literal for text in texts for literal in _folded(text)))})"
 
 
-def _cell(name: Name) -> str:
+def _cell(name: str) -> str:
     """With its table: SQLite would take a bare name that it does not know for a string, without a word."""
-    return f"t.{_quoted(str(name))}"
+    return f"t.{_quoted(name)}"
 
 
 def _quoted(name: str) -> str:

@@ -96,7 +96,9 @@ def _commonest_first(lines: list[Line]) -> list[Line]:
 
 
 def _lines(each: Breakdown) -> Iterator[Line]:
-    lines = [Line.of(level_text(each.levels[at]), each, "share", at) for at in each.shown.tolist()]
+    lines = [
+        Line.of(level_text(each.levels[at], each.column), each, "share", at) for at in each.shown.tolist()
+    ]
     is_ordered = each.column.kind is not Kind.NOMINAL or not any(isinstance(v, str) for v in each.levels)
     yield from lines if is_ordered else _commonest_first(lines)
     if lines and (rest := 1 - np.sum([line.values for line in lines], axis=0))[0] > 1e-9:
@@ -104,7 +106,7 @@ def _lines(each: Breakdown) -> Iterator[Line]:
     if "top_two" in each.figures:
         rated = [at for at, level in enumerate(each.levels) if level is not None]
         for figure, words, box in ("top_two", "Top two", rated[-2:]), ("bottom_two", "Bottom two", rated[:2]):
-            levels = ", ".join(level_text(each.levels[at]) for at in box)
+            levels = ", ".join(level_text(each.levels[at], each.column) for at in box)
             yield Line.of(f"{words} ({levels})" if np.isin(box, each.shown).all() else words, each, figure)
     if "mean" in each.figures:
         yield _mean_line(each)

@@ -9,7 +9,7 @@ from os import PathLike
 
 from .._describe.titles import titles_of
 from .._table import Form, Name
-from .._wording import counted, percent
+from .._wording import counted, number, percent
 from .answers import Answers, Bands, level_text, unit_text
 from .formulas import BLANK_LINE, UNKNOWN_LINE, LineFinder, Lookups, Template
 from .scorecard import Agreement, Scorecard
@@ -161,7 +161,7 @@ def _write_points(sheet: Sheet, card: Scorecard, titles: dict[Name, str]) -> lis
         sheet.across(titles[item.column.name], BAND, first=1)
         first_lines.append(sheet.row + 1)
         for value, points in zip(item.values, table[1:].tolist(), strict=True):
-            line(level_text(value), points, TEXT | INDENTED)
+            line(level_text(value, item.column), points, TEXT | INDENTED)
     sheet.keep_together([line - 2 for line in first_lines])
     return first_lines
 
@@ -179,13 +179,11 @@ def _fields_of(item: Answers, card: Scorecard, title: str, lookups: Lookups) -> 
     column, options = item.column, lookups.range
     if isinstance(item, Bands):
         hint = (
-            "A date"
-            if column.is_date
-            else f"A number, such as {level_text(float(item.bounds[len(item) // 2 - 1]))}"
+            "A date" if column.is_date else f"A number, such as {number(item.bounds[len(item) // 2 - 1], 15)}"
         )
         yield _Field(column.name, title, hint, is_date=column.is_date)
     elif column.form is Form.PLAIN:
-        texts = [level_text(value) for value in item.values if value is not None]
+        texts = [level_text(value, column) for value in item.values if value is not None]
         yield _Field(column.name, title, "Choose from the list", options(texts or [""]))
     elif column.form is Form.BOX:
         yield from (_Field(name, str(name), "Anything if ticked") for name in column.inputs)
@@ -193,7 +191,7 @@ def _fields_of(item: Answers, card: Scorecard, title: str, lookups: Lookups) -> 
             column.name,
             title,
             "Choose it if ticked. Empty means No",
-            options([level_text(column.choice), "No"]),
+            options([level_text(column.choice, column), "No"]),
         )
     elif column.form is Form.CHOICE:
         choices = [str(other.column.choice) for other in card.items if other.column.inputs == column.inputs]
