@@ -19,6 +19,10 @@ class InputError(ValueError):
     """Input that cannot be used. The message names the cause and the remedy."""
 
 
+class UnusableWeights(InputError):
+    """Row weights that are blank, negative or not numbers."""
+
+
 class ChainmodesWarning(UserWarning):
     """The work was done, but the result may not be what the user expects."""
 

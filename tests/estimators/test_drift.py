@@ -151,6 +151,11 @@ def test_a_format_1_model_judges_by_its_aggregates():
     assert found == {"Umsatz": "empty", "mass": "scale", "Anteil": "scale", "zone": "unseen"}
 
 
+def test_a_format_1_model_does_not_mistake_a_common_code_for_another_scale():
+    folder = Path(__file__).parents[1] / "models" / "format-1"
+    assert load(folder / "coded-kprototypes.json").drift(folder / "coded.csv") == []
+
+
 def test_columns_that_are_done_without_are_saved(model, tmp_path):
     model.ignoring("postcode", "income").save(tmp_path / "m.json")
     later = month(1).drop(columns=["postcode", "income"])

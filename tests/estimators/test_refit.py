@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from planted import mixed, planted
 
-from chainmodes import ChainmodesWarning, KModes, KPrototypes, load
+from chainmodes import ChainmodesWarning, InputError, KModes, KPrototypes, load
 from chainmodes._command import main
 
 NAMES = ["Ants", "Bees", "Crows"]
@@ -63,6 +63,14 @@ def test_a_refit_keeps_column_settings_and_weights_and_takes_new_levels(tmp_path
     with pytest.warns(ChainmodesWarning, match="also used 'q0'|weighted by 'w'") as caught:
         earlier.refit(frame.drop(columns=["q0", "w"]))
     assert len(caught) == 2
+
+
+def test_column_weights_follow_their_columns_into_another_table():
+    frame = wave([5, 3, 2, 0], 0)[0]
+    earlier = KModes(3, column_weights=np.arange(12), random_state=0).fit(frame)
+    assert earlier.refit(frame[frame.columns[::-1]].assign(extra="x")).cost_ == earlier.cost_
+    with pytest.raises(InputError, match="none of the fitted columns"):
+        earlier.refit(frame.to_numpy())
 
 
 def test_partial_fit_keeps_numbers_and_names(Estimator):

@@ -105,9 +105,10 @@ def test_the_fitted_file_shows_no_drift(survey, run, flag):
     assert load("m.json").drift(survey) == []
 
 
-def test_a_file_without_the_weights_is_compared_with_rows(survey, run):
+@pytest.mark.parametrize("spoil", [lambda f: f.drop(columns="w"), lambda f: f.assign(w=f["w"].shift())])
+def test_a_file_without_usable_weights_is_compared_with_rows(survey, run, spoil):
     survey.to_csv("t.csv", index=False)
-    survey.drop(columns="w").to_csv("later.csv", index=False)
+    spoil(survey).to_csv("later.csv", index=False)
     run("fit t.csv -k 3 --weight w --save m.json")
     result = run("predict m.json later.csv --out o.csv --json")
     assert result["shares"] == pytest.approx(result["fitted_shares"])

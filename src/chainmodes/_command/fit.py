@@ -79,7 +79,7 @@ def _earlier_model(args: Namespace) -> Model | None:
 
 def _method(args: Namespace, earlier: Model | None) -> Method:
     if earlier:
-        return replace(earlier.method, **column_weights(args))
+        return earlier.method
     count: dict[str, Any] = {"n_clusters": args.k} if isinstance(args.k, int) else {}
     return METHODS[args.method or "mixture"](**count, **column_weights(args))
 
@@ -118,7 +118,7 @@ def _fit(
     parameters = {"kinds": kinds, "use": options.use, "missing": options.missing, "random_state": args.seed}
     fitter = Fitter(method, np.random.default_rng(args.seed), weights, parameters)
     if earlier:
-        return fitter.refit(table, earlier)
+        return fitter.refit(table, earlier, **column_weights(args))
     return fitter.choose(table, ks) if (ks := _candidates(args)) else fitter.fit(table)
 
 

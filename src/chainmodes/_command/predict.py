@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._describe.describing import cluster_names
 from .._engines import Threads
 from .._files import FileTable
-from .._model import Model, load_model
+from .._model import Model, Weights, load_model
 from .._model.drift import Drift, shifted_clusters
 from .._model.scoring import Scorer, refuse_unusable
 from .._sources.streams import FileSource
@@ -35,12 +35,13 @@ def run(args: Namespace) -> str:
         if args.out == "-" and source.is_streamed:  # what has gone down a pipe cannot be taken back
             _label(Namespace(**vars(args) | {"out": None}), source, new_scorer(), threads)
         labelling, drift = _label(args, source, scorer := new_scorer(), threads)
+        assert scorer.batch
+        weights = weights if scorer.batch.is_weighted else Weights()
         handed_over = handover.write_for_file(args, model, source, threads, weights)
-    assert scorer.batch
     say(*source.notes, *scorer.batch.notices())
 
     sizes, n_counted = labelling.totals[:2].astype(int)
-    before, now, is_shifted = _shares(model, labelling, scorer)
+    before, now, is_shifted = _shares(model, labelling, weights)
     if args.json:
         unseen = scorer.batch.unseen
         return as_json(
@@ -67,7 +68,7 @@ def run(args: Namespace) -> str:
     )
     paragraphs = [
         grid(["cluster", "rows", "share", "at fit", "drift"], rows, (1, 2, 3)),
-        " ".join(_basis(model, scorer)),
+        " ".join(_basis(model, weights, scorer.batch.n_sparse)),
         "\n".join(map(printable, drift)),
         *labelling.agreement(),
     ]
@@ -96,25 +97,24 @@ def _remedy(columns: list[Name]) -> str:
     return " ".join(f"--ignore {shlex.quote(str(column))}" for column in columns)
 
 
-def _shares(model: Model, labelling: Labelling, scorer: Scorer) -> tuple[Any, ...]:
+def _shares(model: Model, labelling: Labelling, weights: Weights) -> tuple[Any, ...]:
     """Each cluster's share at the fit and now, and whether that shifted.
 
     Weighted shares are compared with weighted ones, and rows with rows.
     """
-    totals, squares = labelling.totals[2:]
-    if scorer.weights:
-        before, n_before = model.sizes, model.effective_size
-    else:
-        before, n_before = model.row_counts, model.row_counts.sum()
-    n_now = totals.sum() ** 2 / (squares.sum() or 1) if scorer.weights.is_survey else totals.sum()
+    _, n_rows, totals, squares = labelling.totals
+    before, n_before = model.sizes, model.effective_size
+    if not weights:
+        before, n_before, totals = model.row_counts, model.row_counts.sum(), n_rows
+    n_now = totals.sum() ** 2 / (squares.sum() or 1) if weights.is_survey else totals.sum()
     before, now = before / (before.sum() or 1), totals / (totals.sum() or 1)
     return before, now, shifted_clusters(before, n_before, now, n_now)
 
 
-def _basis(model: Model, scorer: Scorer) -> Iterator[str]:
-    if scorer.weights:
-        yield printable(f"Shares are weighted by {scorer.weights.column!r}.")
+def _basis(model: Model, weights: Weights, n_sparse: int) -> Iterator[str]:
+    if weights:
+        yield printable(f"Shares are weighted by {weights.column!r}.")
     elif model.weights.is_survey:
-        yield "Both shares are unweighted, since this file has no weights."
-    if scorer.batch and scorer.batch.n_sparse:
-        yield f"Labelled but not counted: {counted(scorer.batch.n_sparse, 'row')} with too few answers."
+        yield "Both shares are unweighted, since not every row of this file has a weight."
+    if n_sparse:
+        yield f"Labelled but not counted: {counted(n_sparse, 'row')} with too few answers."

@@ -93,8 +93,10 @@ class Predicting(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         names = [schema.used[j].name for j in order]
         if source_of(X).is_lazy:
             return pulls[order].rename(columns=dict(zip(order, names, strict=True)))
-        frame = nw.from_native(X, eager_only=True, pass_through=True)
-        library = frame.implementation.value if isinstance(frame, nw.DataFrame) else schema.library
+        frame = nw.from_native(X, pass_through=True)
+        library = (
+            frame.implementation.value if isinstance(frame, nw.DataFrame | nw.LazyFrame) else schema.library
+        )
         if library == "numpy":
             return pulls[:, order]
         explained = write_frame(dict(zip(names, pulls.T[order], strict=True)), library)
@@ -125,11 +127,9 @@ class Predicting(ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         model = self._model
         source.check_weights(weights)
         # Counts are rows, so drift needs them; survey weights do not change what it compares.
-        is_counted = check and weights is None and model.weights.are_named_counts
-        if is_counted:
-            return Scorer(
-                model, partial(_unweighted, measure), model.weights_for(source), type(self).__name__
-            )
+        if check and weights is None and model.weights.are_named_counts:
+            measure, counts = partial(_unweighted, measure), model.weights_for(source)
+            return Scorer(model, measure, counts, type(self).__name__)
         return Scorer(model, measure, Weights(weights), type(self).__name__, check)
 
     def _measure(self, X: Any, measure: Measure, weights: Any = None, check: bool = True) -> Any:

@@ -21,7 +21,7 @@ from .drift import Drift
 from .labelling import Placed, labels_of
 from .model import Model
 from .reading import fitted_table
-from .refitting import Changes, changed_columns, continued, earlier_labels, matched
+from .refitting import Changes, changed_columns, column_weights_like, continued, earlier_labels, matched
 from .scoring import sparse_notices, told
 from .weights import UNWEIGHTED, Weights
 
@@ -83,9 +83,10 @@ class Fitter:
         fitter = replace(self, method=with_clusters(self.method, chooser.choice.best_k))
         return replace(fitter._finished(table, chooser.run), chooser=chooser)
 
-    def refit(self, table: Table, earlier: Model) -> Fit:
+    def refit(self, table: Table, earlier: Model, **settings: Any) -> Fit:
         """Go on from an earlier model's clusters, and keep their numbers and names."""
-        fitter = replace(self, method=with_clusters(self.method, len(earlier.centres)))
+        settings = {"column_weights": column_weights_like(earlier, table.schema)} | settings
+        fitter = replace(self, method=with_clusters(self.method, len(earlier.centres), **settings))
         changed = changed_columns(earlier, table.schema, table.sample)
         labels = earlier_labels(earlier, table, [drift.column for drift in changed])
         fresh = fitter.method.fit(table, self.rng)
@@ -101,13 +102,9 @@ class Fitter:
             counted = _unmerged(fit.model.counted, table)
             fit = replace(fit, model=replace(fit.model, counted=counted, row_counts=counted.n_counted))
         rows = next(table.parts.each(lambda rows: rows.take(np.arange(len(sample), len(rows)))))
-        remarks = [
-            str(drift) for drift in changed_columns(earlier, table.schema, rows) if drift.kind == "scale"
-        ]
-        if lost := [
-            change.name for change in fit.changes or () if change.status == "vanished" and change.name
-        ]:
-            remarks.append(f"The named cluster {listed(lost)} is no longer found.")
+        rescaled = [drift for drift in changed_columns(earlier, table.schema, rows) if drift.kind == "scale"]
+        lost = [change.name for change in fit.changes or () if change.status == "vanished" and change.name]
+        remarks = [*map(str, rescaled), *(f"The cluster {name!r} is no longer found." for name in lost)]
         return replace(fit, remarks=tuple(remarks))
 
     def _finished(

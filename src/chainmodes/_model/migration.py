@@ -41,7 +41,8 @@ def _baseline(schema: Schema, counted: Aggregates) -> dict[str, Any]:
         marks = np.append(np.nan_to_num(quartiles[1]), bounds)[-2:]
         values = np.abs(np.append(bounds, marks[-1] + abs(marks[-1] - marks[0])))
         is_kept = (values > 0) & (total[1:] > 0)
-        ranges.append(usual_range(values[is_kept], total[1:][is_kept]))
+        # A bound of zero may be a code such as -1, rounded. Then no number is too small to be usual.
+        ranges.append(usual_range(values[is_kept], total[1:][is_kept]) * [bounds.all(), 1])
         magnitudes.append(magnitude_sums(values[is_kept], total[1:][is_kept], ranges[-1]))
         counts += total.tolist()
     edges = [

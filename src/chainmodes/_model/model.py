@@ -70,7 +70,8 @@ class Model:
     def weights_for(self, source: Source, given: Weights = UNWEIGHTED) -> Weights:
         """The given weights, or else the fitted weight column if `source` has it."""
         column = self.weights.column
-        return self.weights if not given and column and column in source.names() else given
+        is_found = not given and column and column in source.names()
+        return replace(self.weights, is_optional=True) if is_found else given
 
     def read(
         self, source: Source, threads: Threads, profile: Sequence[Name] = (), weights: Weights = UNWEIGHTED

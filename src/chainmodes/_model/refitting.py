@@ -7,11 +7,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from .._errors import InputError
 from .._methods import Centres, Run
 from .._methods.centres import total_cost
 from .._methods.loop import converge, converge_on
 from .._table import ColumnOptions, Kind, Name, Rows, Schema, Table
-from .._wording import grid, percent
+from .._wording import grid, listed, percent
 from .drift import Drift
 from .labelling import labels_of
 from .model import Model
@@ -44,7 +45,7 @@ class Changes(tuple[Change, ...]):
     def to_list(self) -> list[dict[str, Any]]:
         return list(map(asdict, self))
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         def cells(change: Change) -> list[str]:
             shares = (change.earlier_share, change.share, change.stayed)
             words = ["" if share is None else percent(share) for share in shares]
@@ -61,8 +62,20 @@ def options_like(earlier: Model, names: Sequence[Name], given: ColumnOptions) ->
     """Every column as the earlier model took it, and new ones left out, unless `given` says otherwise."""
     schema, ignored = earlier.schema, [name for name in earlier.ignored if name in names]
     kinds = {**dict.fromkeys(ignored, Kind.IGNORED), **given.kinds}
-    is_named = names and schema.library != "numpy"
-    return replace(given, kinds=kinds, categorical=None).like(schema, names if is_named else schema.names)
+    if schema.inputs.keys().isdisjoint(names):
+        raise InputError(
+            f"The table has none of the fitted columns, {listed(schema.inputs)}. Its own are {listed(names)}."
+        )
+    return replace(given, kinds=kinds, categorical=None).like(schema, names)
+
+
+def column_weights_like(earlier: Model, schema: Schema) -> Any:
+    """The earlier column weights by name, since a later table may have other columns or another order."""
+    given, used = earlier.method.column_weights, {column.name for column in schema.used}
+    if given is None or isinstance(given, str):
+        return given
+    pairs = zip(earlier.schema.used, earlier.schema.weights_of(given).tolist(), strict=True)
+    return {column.name: weight for column, weight in pairs if weight != 1 and column.name in used}
 
 
 def changed_columns(earlier: Model, schema: Schema, rows: Rows) -> list[Drift]:

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._engines import Threads
-from .._errors import InputError, warn
+from .._errors import InputError, UnusableWeights, warn
 from .._table import Name, Rows
 from .._wording import counted, listed
 from .baseline import Tally
@@ -31,12 +32,19 @@ class Batch:
     """The rows with too little in them to be placed."""
     unseen: dict[Name, Counter[Any]]
     tally: Tally | None
+    is_weighted: bool = False
 
     def __add__(self, other: "Batch") -> "Batch":
         names, none = self.unseen | other.unseen, Counter[Any]()
         unseen = {name: self.unseen.get(name, none) + other.unseen.get(name, none) for name in names}
         tally = self.tally and other.tally and self.tally + other.tally
-        return Batch(self.n_rows + other.n_rows, self.n_sparse + other.n_sparse, unseen, tally)
+        return Batch(
+            self.n_rows + other.n_rows,
+            self.n_sparse + other.n_sparse,
+            unseen,
+            tally,
+            self.is_weighted and other.is_weighted,
+        )
 
     def drift(self, model: Model) -> list[Drift]:
         return model.drift_in(self.tally, self.n_rows, self.unseen) if self.tally else []
@@ -75,7 +83,13 @@ class Scorer:
         model, schema = self.model, by_name(self.model.schema)
         baseline = model.baseline if self.is_checked else None
         as_counts = model.weights.are_named_counts and self.weights.are_named_counts
-        raw = read_part(model.schema, frame, threads, self.weights.given, (), self.who, model.ignored)
+        read = partial(read_part, model.schema, frame, threads, who=self.who, without=model.ignored)
+        try:
+            raw = read(self.weights.given)
+        except UnusableWeights:
+            if not self.weights.is_optional:
+                raise
+            raw = read()
 
         def score_chunk(rows: Rows) -> tuple[NDArray, Batch]:
             tally = baseline.ruler.tally(rows, as_counts) if baseline else None
@@ -84,8 +98,10 @@ class Scorer:
             )
 
         values, batches = zip(*threads.run(score_chunk, schema.encode(raw, threads)), strict=True)
-        batch = sum(batches[1:], batches[0])
-        return np.concatenate(values), Batch(batch.n_rows, batch.n_sparse, schema.unseen(raw), batch.tally)
+        batch = replace(
+            sum(batches[1:], batches[0]), unseen=schema.unseen(raw), is_weighted=raw.weights is not None
+        )
+        return np.concatenate(values), batch
 
 
 def refuse_unusable(model: Model, drift: list[Drift], remedy: Callable[[list[Name]], str]) -> list[Drift]:

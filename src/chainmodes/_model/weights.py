@@ -1,6 +1,6 @@
 """Row weights as the user gave them: counts of rows, or the weights of a survey."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 from .._errors import InputError
@@ -13,6 +13,8 @@ class Weights:
     """A weight for each row, or the name of the column that holds them."""
     is_survey: bool = False
     """Whether only their ratios matter. Otherwise a row of weight 2 is two rows."""
+    is_optional: bool = False
+    """Whether nobody asked for them, so that labels are given even if they cannot be used."""
 
     @classmethod
     def of(cls, sample_weight: Any = None, survey_weight: Any = None) -> Self:
@@ -35,7 +37,7 @@ class Weights:
 
     def remembered(self, is_survey: bool) -> Self:
         """What a model keeps: the column's name, and what its weights turned out to be."""
-        return replace(self, given=self.column, is_survey=is_survey)
+        return type(self)(self.column, is_survey)
 
     def state(self) -> dict[str, Any]:
         return {"column": self.column, "is_survey": self.is_survey}

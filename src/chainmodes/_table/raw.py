@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import MAX_LEVELS, InputError
+from .._errors import MAX_LEVELS, InputError, UnusableWeights
 from .._kernels.encoding import tally
 from .levels import Level, Name, plain
 from .rows import code_dtype
@@ -190,13 +190,13 @@ def checked_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | No
     try:
         weights = np.array(sample_weight, np.float64)
     except (TypeError, ValueError) as error:
-        raise InputError(f"Row weights must be numbers: {error}.") from None
+        raise UnusableWeights(f"Row weights must be numbers: {error}.") from None
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
         raise InputError(f"There are {n_rows} rows, but the weights have shape {weights.shape}.")
     if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
-        raise InputError(
+        raise UnusableWeights(
             f"A row has the weight {weights[bad[0]]}. Weights must be finite and not negative; "
             "give 0 to keep a row out of the fit."
         )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._errors import InputError
+from .._errors import InputError, UnusableWeights
 from .._wording import listed, quoted
 from .cells import (
     FEW_VALUES,
@@ -241,5 +241,5 @@ def weights_of(name: Name, column: RawColumn, file: FileFacts | None) -> NDArray
     if isinstance(column, Numbers):
         return column.values
     if isinstance(column, Unread) or any(isinstance(value, str) for value in column.values):
-        raise InputError(f"Row weights must be numbers, but column {name!r} holds other things.")
+        raise UnusableWeights(f"Row weights must be numbers, but column {name!r} holds other things.")
     return column.lookup(np.array(column.values, float), float)[column.indices]
