@@ -61,6 +61,26 @@ def test_every_engine_gives_the_same_clusters(Estimator, tmp_path):
         assert model.score(source, sample_weight="w") == pytest.approx(-expected.cost_, rel=1e-6)
 
 
+def test_the_command_writes_the_same_file_streamed_or_whole(tmp_path, monkeypatch):
+    parts = write_parts(hard_table(numbers=True), tmp_path / "parts", "csv")
+    command = [
+        "fit",
+        str(parts),
+        "-k",
+        "3",
+        "--method",
+        "kprototypes",
+        "--weight",
+        "w",
+        "--probabilities",
+        "--out",
+    ]
+    assert main([*command, str(tmp_path / "streamed.csv")]) == 0
+    monkeypatch.setattr(streams, "MOST_CELLS_IN_MEMORY", 10**9)
+    assert main([*command, str(tmp_path / "whole.csv")]) == 0
+    assert (tmp_path / "streamed.csv").read_bytes() == (tmp_path / "whole.csv").read_bytes()
+
+
 def test_dask_predictions_are_lazy():
     frame = pd.DataFrame(mixed()[0])
     model, seen = KPrototypes(3, random_state=0).fit(frame), []
@@ -193,5 +213,5 @@ class TestPartialFit:
 
     def test_few_whole_numbers_may_turn_out_to_be_a_measurement(self):
         model = KPrototypes(2, random_state=0).partial_fit([[30], [31], [35]])
-        assert model.kinds_ == {0: "ordinal"}
+        assert model.kinds_ == {0: "nominal"}
         assert model.partial_fit([[age] for age in range(18, 80)] * 2).kinds_ == {0: "interval"}

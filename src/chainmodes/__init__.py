@@ -2,7 +2,7 @@
 
 Data flows one way, and imports point against it:
 
-    _files -> _table -> _methods -> _selection -> _model -> _describe -> _report
+    _files -> _table -> _methods -> _selection -> _model -> _describe -> _report, _handover
               (on _engines and _kernels)      (behind _estimators and _command)
 
 Names load on first use, so that the command starts without scikit-learn.

@@ -146,13 +146,14 @@ def _records(args: Namespace, model: Model, table: Table, threads: Threads) -> C
     if args.scheduler:
         scorer = Scorer(model, measure, is_checked=False)
         return lambda batch: scorer(batch, threads)
-    waiting = table.parts.gather(partial(measure, model.centres))
+    chunks, waiting = table.parts.each(partial(measure, model.centres)), list[NDArray]()
 
     def next_records(batch: FileTable) -> NDArray:
-        nonlocal waiting
-        records, waiting = np.split(waiting, [batch.cells.height])
-        if len(records) < batch.cells.height:
-            raise InputError(f"{args.file} has grown since it was fitted. Run again once it is complete.")
+        while not waiting or sum(map(len, waiting)) < batch.cells.height:
+            if (chunk := next(chunks, None)) is None:
+                raise InputError(f"{args.file} has grown since it was fitted. Run again once it is complete.")
+            waiting.append(chunk)
+        records, *waiting[:] = np.split(np.concatenate(waiting), [batch.cells.height])
         return records
 
     return next_records

@@ -27,7 +27,7 @@ from .._table import ColumnOptions, Name, Table
 from .._table.extension import extended_table
 from .explaining import Explaining
 from .handover import HandingOver
-from .predicting import Predicting, without
+from .predicting import Predicting, spell_ignoring
 
 _SHARED_PARAMETERS = ("kinds", "use", "categorical", "missing", "random_state")
 
@@ -158,7 +158,7 @@ class Clusterer(Predicting, Explaining, HandingOver, ClusterMixin, BaseEstimator
             fit = self._fitter(weights).extend(table, earlier)
             self._adopt(fit.model)
             self.labels_, self.changes_ = fit.labels()[len(sample) :], fit.changes
-        warn(fit.remarks)
+        warn(fit.cautions)
         return self
 
     def fit_predict(
@@ -267,7 +267,9 @@ class Clusterer(Predicting, Explaining, HandingOver, ClusterMixin, BaseEstimator
         with self._working() as threads:
             if X is not None:
                 with model.read(source_of(X, model.schema), threads, profile, weights) as table:
-                    refuse_unusable(model, model.unusable_in(as_fitted(model.schema, table.sample)), without)
+                    refuse_unusable(
+                        model, model.unusable_in(as_fitted(model.schema, table.sample)), spell_ignoring
+                    )
                     yield table
             elif profile or weights:
                 raise InputError("profile and weights refer to a table. Pass it as X.")

@@ -158,9 +158,9 @@ def _batch_of(scorer: Scorer, frame: Any) -> Batch:
 
 
 def _judge(model: Model, batch: Batch) -> None:
-    if drift := refuse_unusable(model, batch.drift(model), without):
+    if drift := refuse_unusable(model, batch.drift(model), spell_ignoring):
         warn([f"These rows differ from the fitted ones. {told(drift)}"])
 
 
-def without(columns: list[Name]) -> str:
+def spell_ignoring(columns: list[Name]) -> str:
     return f"call the same on model.ignoring({', '.join(map(repr, columns))})"

@@ -36,7 +36,8 @@ class Fit:
     """What chose the number of clusters, unless that was given."""
     changes: Changes | None = None
     """What became of an earlier model's clusters."""
-    remarks: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+    """How the table differs from the earlier model's."""
 
     def labels(self) -> NDArray[np.int32]:
         return self.table.parts.gather(partial(labels_of, self.model.centres))
@@ -55,7 +56,7 @@ class Fit:
     def notices(self) -> Iterator[str]:
         """What the user should know about this fit."""
         table = self.table
-        yield from (*table.notices, *self.remarks)
+        yield from (*table.notices, *self.cautions)
         asked, found = self.model.method.n_clusters, len(self.model.centres)
         if asked != "auto" and found < asked:
             n_distinct = len(table.sample)
@@ -91,7 +92,7 @@ class Fitter:
         labels = earlier_labels(earlier, table, [drift.column for drift in changed])
         fresh = fitter.method.fit(table, self.rng)
         fit = fitter._finished(table, continued(fresh, labels, table, self.method.max_iter), earlier, labels)
-        return replace(fit, remarks=tuple(_differences(earlier, fit.model, changed)))
+        return replace(fit, cautions=tuple(_differences(earlier, fit.model, changed)))
 
     def extend(self, table: Table, earlier: Model) -> Fit:
         """Fit afresh a table of the earlier model's sample and a batch, and keep its numbers and names."""
@@ -104,8 +105,8 @@ class Fitter:
         rows = next(table.parts.each(lambda rows: rows.take(np.arange(len(sample), len(rows)))))
         rescaled = [drift for drift in changed_columns(earlier, table.schema, rows) if drift.kind == "scale"]
         lost = [change.name for change in fit.changes or () if change.status == "vanished" and change.name]
-        remarks = [*map(str, rescaled), *(f"The cluster {name!r} is no longer found." for name in lost)]
-        return replace(fit, remarks=tuple(remarks))
+        cautions = [*map(str, rescaled), *(f"The cluster {name!r} is no longer found." for name in lost)]
+        return replace(fit, cautions=tuple(cautions))
 
     def _finished(
         self, table: Table, run: Run, earlier: Model | None = None, labels: NDArray[np.int32] | None = None
