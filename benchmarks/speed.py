@@ -105,6 +105,9 @@ def large() -> Lines:
         Shape(2_000_000, 5, 4),
         Shape(1_000_000, 22, 8, noise=0.1, public="mushroom"),
         Shape(500_000, 60, 3, noise=0.1, public="splice"),
+        Shape(500_000, 35, 10, noise=0.1, public="soybean-large"),
+        Shape(500_000, 36, 8, noise=0.1, public="kr-vs-kp"),
+        Shape(500_000, 8, 8, noise=0.1, public="adult"),
     )
 
 
@@ -127,9 +130,17 @@ def small() -> Lines:
         Shape(100_000, 20, 8),
         Shape(47, 35, 4, noise=0, public="soybean-small"),
         Shape(683, 35, 19, noise=0, public="soybean-large"),
+        Shape(1000, 22, 4, noise=0, public="mushroom"),
         Shape(8124, 22, 2, noise=0, public="mushroom"),
         Shape(48_842, 8, 8, noise=0, public="adult"),
     )
+
+
+@section("Table", "KModes", "KPrototypes", "KRepresentatives", "ChainKModes")
+def limits() -> Lines:
+    for shape in (Shape(500, 10_000, 4), Shape(20_000, 12, 1000)):
+        X = shape.codes()
+        yield [shape, *(ours(E, shape.k, X) for E in (KModes, KPrototypes, KRepresentatives, ChainKModes))]
 
 
 @section("100,000 × 20, k = 8", "KModes fit", "kmodes", "Speed-up", "Cost, ours ÷ theirs", "KModes predict")
@@ -283,7 +294,7 @@ def command() -> Lines:
     yield ["--help", warmed(run("--help")), "", ""]
     if DATA.is_dir():
         soybean = str(DATA / "tables" / "soybean-small.csv")
-        for flags in ("", "-k 4", "-k 4 --method kmodes"):
+        for flags in ("", "-k 4", "-k 4 --method kmodes", "-k 4 --method chain"):
             fit = partial(run, "fit", soybean, "--ignore", "class", *flags.split())
             with tempfile.TemporaryDirectory() as empty:
                 cold = measure(fit(NUMBA_CACHE_DIR=empty))

@@ -12,7 +12,8 @@ from scipy.cluster import hierarchy
 from scipy.stats import chi2_contingency, fisher_exact
 
 from chainmodes import ChainKModes, InputError, KModes, trials
-from chainmodes._kernels.homogeneity import associations, closest_pairs, fisher, log_factorials
+from chainmodes._kernels.fisher import fisher, log_factorials
+from chainmodes._kernels.homogeneity import associations, closest_pairs
 from chainmodes._methods.cells import Cells
 from chainmodes._methods.chain import ChainMethod
 from chainmodes._methods.chain.similarity import CountTests, Similarities

@@ -49,7 +49,15 @@ def test_matching(case, dtype):
     ]
     for n_lines in (k, 1):
         labels, distances = np.zeros(len(rows), np.int32), np.empty((n_lines, len(rows)), np.float32)
-        match_rows(codes, numbers, modes, means, metric, labels, distances)
+        match_rows(
+            codes,
+            numbers,
+            modes,
+            means,
+            metric if mixed else metric._replace(jaccard=None),
+            labels,
+            distances,
+        )
         assert np.array_equal(labels, np.argmin(expected, axis=0))
         np.testing.assert_allclose(distances, expected if n_lines == k else [np.min(expected, axis=0)], 1e-5)
     _, nearest, second = two_nearest(np.array(expected, np.float32))

@@ -22,7 +22,8 @@ class Metric(NamedTuple):
     match: NDArray
     unit: np.number
     """What one count of `match` adds to a distance, in the type in which distances are compared."""
-    jaccard: NDArray[np.float32]
+    jaccard: NDArray[np.float32] | None
+    """`None` where no column is asymmetric, which spares compiling that part."""
     square: NDArray[np.float32]
     scale: np.float32 = _ONE
     """What the compared distances are multiplied by in the end."""
@@ -58,8 +59,10 @@ def _subtract_matches(codes: NDArray, first: int, mode: NDArray, match: NDArray,
 
 
 @kernel
-def _add_jaccard(codes: NDArray, first: int, mode: NDArray, jaccard: NDArray, out: NDArray) -> None:
+def _add_jaccard(codes: NDArray, first: int, mode: NDArray, jaccard: NDArray | None, out: NDArray) -> None:
     """Add the Jaccard distance over the asymmetric columns, times their total weight."""
+    if jaccard is None:
+        return
     either, both = np.zeros(len(out), np.float32), np.zeros(len(out), np.float32)
     total = np.float32(0)
     for j in range(len(codes)):
@@ -109,9 +112,6 @@ def match_rows(
     `distances` is an output too. With one line it receives the nearest prototype's distance, and with a
     line per prototype, all of them. The type of `metric.unit` must hold every label.
     """
-    has_jaccard = False
-    for weight in metric.jaccard:
-        has_jaccard |= weight > 0
     counts, scratch = np.empty((2, _TILE), metric.match.dtype), np.empty((3, _TILE), type(metric.unit))
     for first in range(0, len(labels), _TILE):
         n = min(_TILE, len(labels) - first)
@@ -125,8 +125,7 @@ def match_rows(
             for i in range(n):
                 here[i] = here.dtype.type(mismatches[i]) * metric.unit
             _add_squares(numbers, first, means[cluster], metric.square, here)
-            if has_jaccard:
-                _add_jaccard(codes, first, modes[cluster], metric.jaccard, here)
+            _add_jaccard(codes, first, modes[cluster], metric.jaccard, here)
             _keep_nearer(here, cluster, best, nearest)
             line = distances[min(cluster, len(distances) - 1), first:]
             for i in range(n if len(distances) > 1 else 0):

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from .._table import Rows
 
 _FEW_ROWS = 4
-_WIDEST = np.finfo(np.float32).max
+_WIDEST = float(np.finfo(np.float32).max)
 
 
 def fences(sample: Rows) -> NDArray[np.float32]:
@@ -16,7 +16,7 @@ def fences(sample: Rows) -> NDArray[np.float32]:
 
 
 def no_fences(n_numeric: int) -> NDArray[np.float32]:
-    return np.repeat([[-_WIDEST], [_WIDEST]], n_numeric, axis=1)
+    return np.array([[-_WIDEST], [_WIDEST]], np.float32).repeat(n_numeric, axis=1)
 
 
 def _fences(numbers: NDArray[np.float32], weights: NDArray) -> tuple[float, float]:
@@ -33,7 +33,7 @@ def _fences(numbers: NDArray[np.float32], weights: NDArray) -> tuple[float, floa
         return -_WIDEST, _WIDEST
     below, above = totals.cumsum(), totals[::-1].cumsum()
     most_values = -(-len(values) // 10)
-    n_low, n_high = (min(np.count_nonzero(side <= tail), most_values) for side in (below, above))
+    n_low, n_high = (int((side[:most_values] <= tail).sum()) for side in (below, above))
     low, high = values[n_low], values[-1 - n_high]
     low, high = low - (high - low), high + (high - low)
     # A group beyond a fence stays far enough out to earn a cluster. A few rows are no group.

@@ -83,7 +83,9 @@ class Space:
     def metric(self) -> Metric:
         match, unit = _exact_weights(np.where(self.is_asymmetric, 0.0, self.mismatch))
         jaccard = (self.mismatch * self.is_asymmetric).astype(np.float32)
-        return Metric(match, np.float32(unit), jaccard, self.square.astype(np.float32))
+        return Metric(
+            match, np.float32(unit), jaccard if jaccard.any() else None, self.square.astype(np.float32)
+        )
 
     @cached_property
     def fastest_metrics(self) -> tuple[Metric, Metric]:
@@ -92,7 +94,7 @@ class Space:
         That type must also hold a label, so the second is for more than 256 clusters.
         """
         metric = self.metric
-        if metric.match.dtype.kind != "u" or len(self.square) or metric.jaccard.any():
+        if metric.match.dtype.kind != "u" or len(self.square) or metric.jaccard is not None:
             return metric, metric
         whole = metric._replace(unit=metric.match.dtype.type(1), scale=np.float32(metric.unit))
         return whole, whole._replace(unit=np.uint16(1))
@@ -139,7 +141,7 @@ class Prototypes(Centres):
         codes, modes = rows.codes.T[..., None], self.modes.T
         costs = np.zeros((len(rows), len(modes) + len(rows.numbers), len(self)), np.float32)
         costs[:, : len(modes)] = ((codes != modes) & (codes != 0)) * (metric.match * metric.unit)[:, None]
-        if metric.jaccard.any():
+        if metric.jaccard is not None:
             weights, here, there = metric.jaccard[:, None] * (codes != 0), codes == PRESENT, modes == PRESENT
             either = (weights * (here | there)).sum(axis=1, keepdims=True)
             costs[:, : len(modes)] += (
@@ -151,7 +153,11 @@ class Prototypes(Centres):
         return costs
 
     def _match(self, rows: Rows, numbers: NDArray, n_lines: int) -> tuple[Labels, NDArray]:
-        metric, n_rows = self.space.fastest_metrics[len(self.modes) > 256], rows.codes.shape[1]
+        """With more than one line of distances, the labels may be wrong."""
+        metric, n_rows = (
+            self.space.fastest_metrics[n_lines == 1 and len(self.modes) > 256],
+            rows.codes.shape[1],
+        )
         labels, distances = np.empty(n_rows, np.int32), np.empty((n_lines, n_rows), np.float32)
         match_rows(rows.codes, numbers, self.modes, self.means, metric, labels, distances)
         return labels, distances

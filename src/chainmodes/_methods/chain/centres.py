@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._kernels.homogeneity import shrunk_frequencies
+from ..._kernels.shrinkage import shrunk_frequencies
 from ..._saved import Saved
 from ..._table import Rows, Schema
 from ..binning import Binning
@@ -67,7 +67,7 @@ class ChainCentres(Frequencies):
     def cell_costs(self) -> NDArray[np.float32]:
         """Without shrinkage a row's own count in sparse cells would hold it in whatever cluster it has."""
         shares = self.counts.T.astype(np.float32, order="C")
-        shrunk_frequencies(shares, self.cells.layout, _LEVEL_PRIOR, _CELL_PRIOR)
+        shrunk_frequencies(shares, shares.ravel(), self.cells.layout, _LEVEL_PRIOR, _CELL_PRIOR)
         return -np.log(shares.clip(1e-37, 1, out=shares), out=shares).T
 
     def take(self, clusters: NDArray[np.integer]) -> Self:

@@ -5,7 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._kernels.homogeneity import MEMO_BITS, STEPS, closest_by_chains, log_factorials, pooling_losses
+from ..._kernels.fisher import MEMO_BITS, STEPS, closest_by_chains, log_factorials
+from ..._kernels.homogeneity import pooling_losses
 from ..cells import Cells
 from ..centres import Statistics
 
