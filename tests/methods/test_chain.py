@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 from planted import mixed, planted, same_clusters
 from scipy.cluster import hierarchy
-from scipy.stats import chi2_contingency, fisher_exact
+from scipy.stats import chi2_contingency, fisher_exact, multivariate_hypergeom
+from sklearn.metrics import adjusted_rand_score
 
 from chainmodes import ChainKModes, InputError, KModes, trials
 from chainmodes._kernels.fisher import fisher, log_factorials
@@ -104,6 +105,12 @@ def slow_similarity(U, V, length):
     return np.log(p_values).mean()
 
 
+def slow_columns(U, V):
+    """The log-probability of each column's table of levels by cluster, given its margins."""
+    tables = ([np.bincount(W[:, j], minlength=3) for W in (U, V)] for j in range(U.shape[1]))
+    return sum(multivariate_hypergeom.logpmf(u, u + v, len(U)) for u, v in tables)
+
+
 def slow_cost(row, U, n_levels, length):
     cost, prior = 0, 5 * n_levels**length
     shares = ((row == U).sum(axis=0) + 0.5) / (len(U) + 0.5 * n_levels)
@@ -121,7 +128,8 @@ def test_the_chain_stage_agrees_with_a_slow_reference(length):
     np.testing.assert_allclose(costs, [[slow_cost(row, U, 3, length) for U in clusters] for row in X], 1e-5)
     for u, v, similarity in merges:
         expected = {
-            (a, b): (slow_similarity(U, V, length) + slow_similarity(V, U, length)) / 2
+            (a, b): (slow_similarity(U, V, length) + slow_similarity(V, U, length) + slow_columns(U, V) / 10)
+            / 2
             for (a, U), (b, V) in combinations(enumerate(clusters), 2)
         }
         assert (u, v) == max(expected, key=expected.get)
@@ -133,7 +141,7 @@ def test_disjoint_clusters_are_not_similar():
     """The source's table alone gives p = 1 where the other cluster has neither level."""
     X = [["a", "x"]] * 5 + [["b", "y"]] * 5 + [["a", "x"]] * 3
     merges, _ = chain_stage(X, [0] * 5 + [1] * 5 + [2] * 3)
-    assert merges == [(0, 2, 0), (0, 1, pytest.approx(-np.log(comb(13, 5))))]
+    assert merges == [(0, 2, 0), (0, 1, pytest.approx(-2 * np.log(comb(13, 5))))]
 
 
 def test_single_descents_find_the_classes_of_mushroom(data_folder):
@@ -141,6 +149,11 @@ def test_single_descents_find_the_classes_of_mushroom(data_folder):
     assert (
         trials(frame.drop(columns="class"), frame["class"], 2, methods="chain", runs=10)["chain"].good >= 0.8
     )
+
+
+def test_a_table_of_three_columns_is_not_left_where_the_merges_put_it():
+    X, truth, _ = planted(600, 3, k=4, seed=1)
+    assert adjusted_rand_score(truth, ChainKModes(4, random_state=0).fit_predict(X)) > 0.75
 
 
 def test_counts_in_the_billions_need_no_larger_tables():

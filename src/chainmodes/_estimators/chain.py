@@ -43,7 +43,7 @@ class ChainKModes(Clusterer):
     strongest_chains_ : list of lists of Trait
         For each cluster, the combinations that mark it. Each prints as a sentence.
     merges_ : list of Merge
-        Every merge by Fisher's test, down to one cluster, with its mean log p-value.
+        Every merge by Fisher's test, down to one cluster, with its log similarity.
     linkage_ : ndarray of shape (len(merges_), 4)
         The same merges for `scipy.cluster.hierarchy`.
     leaf_clusters_ : ndarray of shape (len(merges_) + 1,)

@@ -97,7 +97,8 @@ def closest_by_chains(
     """The two positions in `clusters` whose chains give the least sum of -log p, and that sum in `STEPS`.
 
     Each chain is tested on the commonest combination of one cluster and then of the other: the combination
-    against all others, and each of its levels against the next. The lowest p-value counts.
+    against all others, and each of its levels against the next. The lowest p-value counts. To these, each
+    column adds the exact probability of its whole table of levels by the two clusters.
 
     `commonest` and `sums` carry over between calls. `sums[u, v]` holds a sum and the number of tests in it,
     which go on only while the pair can still be the closest. `memo` starts as zeros, and keeps the
@@ -118,16 +119,24 @@ def closest_by_chains(
         return surprise
 
     n_chains, width = commonest.shape[1:]
+    offsets, n_columns = layout.offsets, len(layout.members) - n_chains
     for u in clusters:
         for chain in range(n_chains if has_changed[u] else 0):
-            at = len(layout.members) - n_chains + chain
+            at = n_columns + chain
             _commonest_combination(counts[u], layout, at, commonest[u, chain])
     closest = 0, 1, 2**62
     for i in range(len(clusters)):
         for j in range(i + 1, len(clusters)):
             first, second = np.uint64(clusters[i]), np.uint64(clusters[j])
             if has_changed[first] | has_changed[second]:
-                sums[first, second, 0] = sums[first, second, 1] = 0
+                log_p, f = 0.0, log_factorial
+                for column in range(n_columns):
+                    m = n = np.uint32(0)
+                    for level in range(np.uint64(offsets[column] + 1), np.uint64(offsets[column + 1])):
+                        x, y = np.uint32(counts[first, level]), np.uint32(counts[second, level])
+                        log_p, m, n = log_p + f[x + y] - f[x] - f[y], np.uint32(m + x), np.uint32(n + y)
+                    log_p -= f[m + n] - f[m] - f[n]
+                sums[first, second, 0], sums[first, second, 1] = 0.5 - STEPS * log_p, 0
             total, done = sums[first, second, 0], sums[first, second, 1]
             if total >= closest[2]:
                 continue

@@ -16,7 +16,6 @@ from ..frequencies import Frequencies, no_counts, saved_tables
 from .choice import Pooling, check_size
 from .history import History
 
-_LEVEL_PRIOR = 0.5
 _CELL_PRIOR = 5.0  # a table of counts is commonly trusted from five rows a cell
 _MOST_LINKED = 512
 
@@ -27,6 +26,7 @@ class ChainCentres(Frequencies):
 
     pooling: Pooling
     history: History = field(default_factory=History)
+    level_prior: float = 0.5
 
     tolerance = 1e-4
 
@@ -67,7 +67,7 @@ class ChainCentres(Frequencies):
     def cell_costs(self) -> NDArray[np.float32]:
         """Without shrinkage a row's own count in sparse cells would hold it in whatever cluster it has."""
         shares = self.counts.T.astype(np.float32, order="C")
-        shrunk_frequencies(shares, shares.ravel(), self.cells.layout, _LEVEL_PRIOR, _CELL_PRIOR)
+        shrunk_frequencies(shares, shares.ravel(), self.cells.layout, self.level_prior, _CELL_PRIOR)
         return -np.log(shares.clip(1e-37, 1, out=shares), out=shares).T
 
     def take(self, clusters: NDArray[np.integer]) -> Self:

@@ -21,6 +21,7 @@ from .similarity import CountTests, Similarities
 _SEED_ROWS = 300
 _SEED_CELLS = 300_000  # merging compares every two modes in every column
 _SHARE_FOR_THRESHOLD = 0.3
+_LOOSE_PRIOR = 0.05  # of an average cluster's rows
 _TOLERANCE = 1e-3  # between merges, where the last few rows to move decide nothing
 
 
@@ -79,6 +80,13 @@ class Descent:
             run = self._reassign(_merged(run.statistics, u, v), run.centres.history.merged(u, v, similarity))
             similarities.update(run.statistics.counts)
             yield run
+
+    def loosened(self, run: Run[ChainCentres]) -> Run[ChainCentres]:
+        """The run after heavier smoothing, which lets rows join clusters that lack their levels."""
+        smoothed = replace(run.centres, level_prior=_LOOSE_PRIOR * run.statistics.sizes.mean())
+        return self._reassign(
+            converge(smoothed, self.rows, self.max_iter, _TOLERANCE).statistics, run.centres.history
+        )
 
     def whole_tree(self, run: Run[ChainCentres]) -> History:
         """The run's history, continued down to one cluster while every row stays where it is."""

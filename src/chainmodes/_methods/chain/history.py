@@ -15,7 +15,7 @@ class Merge(NamedTuple):
     first: int
     second: int
     log_similarity: float
-    """The mean log p-value over chains, first to second and second to first: at most 0."""
+    """The summed log p-values of the tests, per chain and direction: at most 0."""
 
 
 @dataclass(frozen=True)

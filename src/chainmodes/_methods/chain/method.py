@@ -68,7 +68,9 @@ class ChainMethod(Method):
             else:
                 leaves = descent.merge_modes(descent.many_modes(self._n_leaves, rng), self._n_leaves)
             runs.append(self._cut(descent, leaves))
-            if done:
+            if is_search and len(runs[-1].centres) < self._n_leaves:
+                runs.append(descent.loosened(runs[-1]))
+            if len(runs) > 1:
                 runs = [min(runs, key=partial(self._rank, descent))]
         centres = runs[0].centres
         if self.n_clusters != "auto":

@@ -45,6 +45,7 @@ class Similarities:
 
     It is the mean log p-value over chains and both directions. That adds up the evidence, as in Fisher's
     method; a mean of the p-values themselves would hear only the few chains on which two clusters agree.
+    The columns' own tables add to the sum, since a few chains' commonest combinations say too little.
     """
 
     def __init__(self, tests: CountTests, cells: Cells, counts: NDArray[np.float64]) -> None:
