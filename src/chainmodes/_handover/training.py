@@ -25,6 +25,7 @@ _N_STEPS = 12  # questions that are added one by one, and for which agreement is
 _N_BLENDS, _MOST_BLENDED_CELLS = 24_000, 4_000_000
 _BLEND_WEIGHT = 10.0  # the model's labels hold no noise, so the prior should give way to them
 _BLANKED = (0.1, 0.9)  # a beta distribution: most blends lose next to no cells, and a few lose most
+_BLANKED_WEIGHT = 0.1  # where numbers are correlated, no points suit whole rows and gappy ones alike
 
 
 @dataclass(frozen=True)
@@ -191,10 +192,13 @@ def _blends(rows: Rows, weights: NDArray, n_blends: int, rng: np.random.Generato
     """
     one, other = (rows.take(rng.choice(len(rows), n_blends, p=weights / weights.sum())) for _ in range(2))
     shares, blanked = rng.random(n_blends), rng.beta(*_BLANKED, n_blends)
+    is_whole = np.ones(n_blends, bool)
 
     def blended(these: NDArray, those: NDArray, blank: float) -> NDArray:
         cells = np.where(rng.random(these.shape) < shares, these, those)
-        cells[rng.random(these.shape) < blanked] = blank
+        is_blanked = rng.random(these.shape) < blanked
+        cells[is_blanked], is_whole[is_blanked.any(axis=0)] = blank, False
         return cells
 
-    return Rows(blended(one.codes, other.codes, 0), blended(one.numbers, other.numbers, np.nan))
+    codes, numbers = blended(one.codes, other.codes, 0), blended(one.numbers, other.numbers, np.nan)
+    return Rows(codes, numbers, np.where(is_whole, 1, _BLANKED_WEIGHT))
