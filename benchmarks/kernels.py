@@ -35,7 +35,8 @@ def limits() -> str:
     labels = [centres.assign(rows)[0] for rows in chunks]
     hertz = 1e6 * float(re.search(r"cpu MHz\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text())[1])
     assign = warmed(lambda: [centres.assign(rows) for rows in chunks])
-    count = warmed(lambda: [centres.count(*pair, SHAPE.k) for pair in zip(chunks, labels, strict=True)])
+    pairs = list(zip(chunks, labels, strict=True))
+    count = warmed(lambda: [centres.space.cells.count(r.codes, at, r.weights, SHAPE.k) for r, at in pairs])
     read = warmed(lambda: [rows.codes.max() for rows in chunks])
     # A comparison of 32 bytes, its weight and its sum are three vector instructions, of four per cycle.
     floors = X.size * SHAPE.k / 32 * 3 / 4 / hertz, X.size / hertz
@@ -60,7 +61,7 @@ def instructions() -> str:
         for signature in kernel.signatures:
             fresh.compile(signature)
         assembly = "".join(fresh.inspect_asm().values())
-        register = "xmm" if kernel is transposing.transpose else "ymm"
+        register = "xmm" if kernel is transposing.transpose else "[yz]mm"
         lines.append([kernel.__name__, instruction, len(re.findall(rf"{instruction}.*{register}", assembly))])
     return markdown(["Kernel", "Vector instruction", "Occurrences"], lines)
 
