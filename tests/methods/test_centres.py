@@ -23,7 +23,9 @@ def three_groups(n_rows):
 
 
 @pytest.mark.parametrize("n_rows", [30, 600, 100_000])
-@pytest.mark.parametrize("outliers", [[999_999_999], [-1e15], [400], [1e9, 3e7, -1e6]], ids=str)
+@pytest.mark.parametrize(
+    "outliers", [[999_999_999], [-1e15], [3.4e38], [-1e300], [400], [1e9, 3e7, -1e6]], ids=str
+)
 def test_an_outlier_takes_no_cluster_and_leaves_its_column_its_scale(n_rows, outliers):
     frame, truth = three_groups(n_rows)
     frame.loc[: min(len(outliers), n_rows // 20) - 1, "spend"] = outliers[: n_rows // 20]

@@ -28,10 +28,16 @@ def numeric_column(name: Name, kind: Kind, profile: Profile, **fields: Any) -> C
     if kind is Kind.RATIO:
         floor = span.least_positive / 2 if math.isfinite(span.least_positive) else 1.0
         low, high = math.log(max(low, floor)), math.log(max(high, floor))
+    elif 0 < span.n_huge <= profile.n_filled / 20 and span.ordinary[0] < span.ordinary[1]:
+        low, high = map(float, span.ordinary)  # such as 3.4e38, with which some programs fill a blank
     # The point nearest zero leaves single precision the most digits, for years as for balances.
     origin = low if kind is Kind.RATIO else min(max(0.0, low), high)
     mean = span.total / profile.n_filled
-    if kind is Kind.INTERVAL and low >= 0 and high - mean < min(0.02, 10 / profile.n_filled) * (high - low):
+    if (
+        kind is Kind.INTERVAL
+        and low >= 0
+        and 0 <= high - mean < min(0.02, 10 / profile.n_filled) * (high - low)
+    ):
         origin = high  # unless nearly all lie far from it, as timestamps do beside one 0
     return Column(
         name, kind, origin=origin, unit=max(high - origin, origin - low) or 1.0, floor=floor, **fields

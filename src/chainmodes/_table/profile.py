@@ -13,6 +13,7 @@ from .levels import Key, Level, key_of, spelling_key
 from .raw import Categories, RawColumn, Unread
 from .vocabulary import MISSING_CODES
 
+_HUGE = 1e15
 _SKETCH_SIZE = 2048
 _MOST_TEXTS_JUDGED = 200
 
@@ -29,6 +30,10 @@ class Span:
     """The cells with the lowest hashes, repeats included; `None` unless all numbers are whole."""
     codes: dict[float, int] = field(default_factory=dict)
     """The cells at either end that may be codes for a blank, such as -99. The other fields lack them."""
+    n_huge: int = 0
+    """The cells so large that, if they set the unit, single precision would lose ordinary numbers."""
+    ordinary: tuple[float, float] = (np.inf, -np.inf)
+    """`low` and `high` without those."""
 
     @classmethod
     def of(cls, values: NDArray, repeats: NDArray | None = None, parts_codes: bool = True) -> "Span":
@@ -48,7 +53,12 @@ class Span:
             sketch = _lowest_hashes(values, times)
         with np.errstate(all="ignore"):
             total = values.sum() if repeats is None else values @ repeats
-        return cls(low, high, float(least_positive), float(total), sketch)
+        n_huge, ordinary = 0, (low, high)
+        if max(-low, high) > _HUGE:
+            is_huge = np.abs(values) > _HUGE
+            n_huge = int(is_huge.sum() if repeats is None else repeats[is_huge].sum())
+            ordinary = values[~is_huge].min(initial=np.inf), values[~is_huge].max(initial=-np.inf)
+        return cls(low, high, float(least_positive), float(total), sketch, {}, n_huge, ordinary)
 
     def __add__(self, other: "Span") -> "Span":
         sketch = None
@@ -61,6 +71,8 @@ class Span:
             self.total + other.total,
             sketch,
             {code: self.codes.get(code, 0) + other.codes.get(code, 0) for code in self.codes | other.codes},
+            self.n_huge + other.n_huge,
+            (min(self.ordinary[0], other.ordinary[0]), max(self.ordinary[1], other.ordinary[1])),
         )
 
     def with_codes(self, codes: Collection[float]) -> "Span":
