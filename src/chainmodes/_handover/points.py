@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy import optimize, sparse
 
 _PRIOR_SPREAD = 1.5  # in log odds
+_LEAST_LOSS = 0.2  # a row; the tolerance is relative, and would else polish a perfect fit for ever
 _N_TRIED = 3  # fitting every question at every step takes four times as long, and chooses no better
 
 
@@ -113,7 +114,8 @@ class Regression:
             terms = scaled.reshape(steps.shape) * steps
             chances, surprise = self._chances(design @ (basis @ terms))
             slopes = basis_transposed @ (transposed @ ((chances - self._truth) * weights).T) + penalty * terms
-            return (surprise * weights).sum() + (penalty * terms**2).sum() / 2, (slopes * steps).ravel()
+            total = ((surprise + _LEAST_LOSS) * weights).sum() + (penalty * terms**2).sum() / 2
+            return total, (slopes * steps).ravel()
 
         found = optimize.minimize(
             loss, (first / steps).ravel(), jac=True, method="L-BFGS-B", options={"ftol": 1e-4, "maxiter": 300}
