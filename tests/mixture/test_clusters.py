@@ -75,7 +75,7 @@ def test_columns_that_agree_are_the_clusters_when_there_are_no_others(n_noise):
         ("skew", 0.8),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*wholly blank")
+@pytest.mark.filterwarnings("ignore:.*answered fewer")
 def test_awkward_families_need_no_chains(family, least):
     model, agreement = fit(generated.FAMILIES[family])
     assert agreement > least

@@ -23,13 +23,13 @@ def model(frame):
 
 @pytest.fixture(scope="module")
 def crossed():
-    """In one cluster each answer is the question's own; in the other it is the next. Sizes follow suit."""
+    """In one cluster each answer is the question's own; in the other it is the next."""
     rng = np.random.default_rng(0)
     shift, words = (np.arange(3000) >= 2000).astype(int), np.array(["red", "green", "blue"])
     asked = rng.integers(3, size=(4, 3000))
     columns = {f"q{j}": words[asked[j]] for j in range(4)}
-    columns |= {f"a{j}": words[(asked[j] + shift) % 3] for j in range(3)}
-    return pd.DataFrame(columns).assign(size=10.0 * ((asked[3] + shift) % 3) + rng.random(3000))
+    columns |= {f"a{j}": words[(asked[j] + shift) % 3] for j in range(4)}
+    return pd.DataFrame(columns).assign(size=rng.normal(10, 1, 3000))
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +61,22 @@ def test_unusual_rows_score_low(model, frame):
     assert far < usual - 8
 
 
+@pytest.mark.filterwarnings("ignore::chainmodes.ChainmodesWarning")
+def test_outlier_scores_rank_wild_numbers_and_garbage_above_every_real_row(model, frame):
+    ordinary, row = model.outlier_scores(frame), frame.dropna()[:1]
+    assert abs(ordinary.mean()) < 0.2
+    assert 0.6 < ordinary.std() < 1.2
+    odd = pd.concat([row.assign(spend=1e12), row.assign(q0="xx", q1="yy", q2="zz")])
+    assert model.outlier_scores(odd).min() > ordinary.max()
+
+
+@pytest.mark.filterwarnings("ignore::chainmodes.ChainmodesWarning")
+def test_outlier_scores_do_not_depend_on_how_much_is_blank(model, frame):
+    halved = frame.assign(q0=None, q1=None, q2=None, q3=None, age=np.nan)
+    assert model.outlier_scores(halved).mean() == pytest.approx(model.outlier_scores(frame).mean(), abs=0.1)
+    assert model.score_samples(halved).mean() > model.score_samples(frame).mean() + 2
+
+
 def test_information_criteria_count_eleven_parameters():
     X = [[i % 2, i % 5] for i in range(40)] + [[0, 0]] * 20
     model = ChainMixture(2, chains=None, random_state=0).fit(X)
@@ -88,15 +104,11 @@ def test_chains_are_given_in_original_names_and_values(chained):
     assert (
         set(same)
         == set(shifted)
-        == {
-            frozenset(pair) for pair in zip(["q0", "q1", "q2", "q3"], ["a0", "a1", "a2", "size"], strict=True)
-        }
+        == {frozenset(pair) for pair in zip(["q0", "q1", "q2", "q3"], ["a0", "a1", "a2", "a3"], strict=True)}
     )
     chain = shifted[frozenset({"q0", "a0"})]
     assert (chain.parent, chain.values) == ("q0", {"red": "green", "green": "blue", "blue": "red"})
     assert chain.strength == pytest.approx(1, abs=0.01)
-    low, high = same[frozenset({"q3", "size"})].values["blue"]
-    assert 10 < low < high <= 21
 
 
 def test_samples_follow_the_chains(chained, crossed):
@@ -105,7 +117,7 @@ def test_samples_follow_the_chains(chained, crossed):
     assert np.bincount(labels) / 4000 == pytest.approx([2 / 3, 1 / 3], abs=0.03)
     assert np.mean((rows["q0"] == rows["a0"]) == (labels == 0)) > 0.98
     assert np.mean(chained.predict(rows) == labels) > 0.99
-    assert rows["size"].between(0, 21).all()
+    assert rows["size"].mean() == pytest.approx(10, abs=0.1)
     assert rows.equals(chained.sample(4000)[0])
     assert not rows.equals(chained.sample(4000, random_state=1)[0])
 
@@ -126,6 +138,7 @@ def test_centroids_are_modes_and_means(model, frame):
     )
 
 
+@pytest.mark.filterwarnings("ignore:These rows differ")
 def test_a_column_of_weight_zero_has_no_say(frame):
     model = ChainMixture(3, column_weights={"spend": 0}, random_state=0).fit(frame)
     assert np.array_equal(model.transform(frame), model.transform(frame.assign(spend=0.5)))
@@ -137,7 +150,7 @@ def test_weights_that_are_shares_smooth_no_more_than_counts(model, frame):
 
 
 def test_weights_beyond_single_precision_are_refused(frame):
-    with pytest.raises(InputError, match="Rescale"):
+    with pytest.raises(InputError, match="survey weights"):
         ChainMixture(3).fit(frame, sample_weight=np.full(600, 1e40))
 
 
@@ -169,12 +182,13 @@ def test_a_saved_model_gives_the_same_answers(chained, crossed, tmp_path):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda centres: centres["pairs"][0].__setitem__(0, 99),
-        lambda centres: centres["pairs"].pop(),
-        lambda centres: centres["scales"][0]["cuts"].append(0),
-        lambda centres: centres["scales"][0]["positions"].pop(),
-        lambda centres: centres["sums"][0][-1].__setitem__(0, -1),
-        lambda centres: centres.update(unit=0),
+        lambda centres: centres["families"][0]["pairs"][0].__setitem__(0, 99),
+        lambda centres: centres["families"][0]["pairs"].pop(),
+        lambda centres: centres["families"][0]["columns"][0]["lookup"].__setitem__(1, 3),
+        lambda centres: centres["families"][0]["columns"][0].update(parent=0),
+        lambda centres: centres["families"][1]["covariances"][0][0].__setitem__(0, -1),
+        lambda centres: centres["families"][1].update(family="unheard of"),
+        lambda centres: centres["proportions"].__setitem__(0, 0),
     ],
 )
 def test_a_damaged_model_is_refused(chained, tmp_path, damage):

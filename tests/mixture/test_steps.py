@@ -5,24 +5,28 @@ from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
-from planted import mixed, planted
+from planted import planted
 from scipy.sparse.csgraph import minimum_spanning_tree
 from sklearn.metrics import mutual_info_score
 
 from chainmodes._methods.cells import Cells
 from chainmodes._methods.mixture import MixtureMethod
-from chainmodes._methods.mixture.chains import Evidence, pair_layout, possible_pairs
+from chainmodes._methods.mixture.families import Categorical
+from chainmodes._methods.mixture.families.chains import Evidence, pair_layout, possible_pairs
 from chainmodes._table import Rows, Table
 
 
 def from_labels(X, labels, smoothing=1.0, chains=False):
-    """The table, its rows in order, and the mixture that one M-step makes of these labels."""
+    """The table's rows in order, and the mixture that one M-step makes of these labels."""
     table = Table.from_frame(X)
     (rows,) = table.parts.each(lambda rows: rows)
-    blank = MixtureMethod(smoothing=smoothing).blank(table)
+    mixture = MixtureMethod(smoothing=smoothing, chains=None).search(table, 2, None).unfitted
     if chains:
-        blank = blank.with_pairs(possible_pairs(blank.binning, blank.column_weights))
-    return rows, blank.update(blank.count(rows, np.asarray(labels, np.int32), max(labels) + 1))
+        (plain,) = mixture.of_type(Categorical)
+        mixture = mixture.swapped(
+            plain, Categorical.unfitted(plain.coding, plain.weights, possible_pairs(plain.coding))
+        )
+    return rows, mixture.update(mixture.count(rows, np.asarray(labels, np.int32), max(labels) + 1))
 
 
 def markov(n_rows, order, seed):
@@ -55,7 +59,7 @@ def test_a_pass_of_latent_classes_with_blanks_and_weights(k):
     assert statistics.cost == pytest.approx(-weights @ np.log(joint.sum(axis=1)))
     assert statistics.counts == pytest.approx(np.transpose(counts), abs=1e-3)
     assert statistics.sizes == pytest.approx(np.bincount(joint.argmax(axis=1), weights, k))
-    assert statistics.sums[:, -1, 1] == pytest.approx((shares * posteriors).sum(axis=0), abs=1e-3)
+    assert statistics.sums[:, 1] == pytest.approx((shares * posteriors).sum(axis=0), abs=1e-3)
 
 
 def test_each_cluster_gets_its_own_chow_liu_tree():
@@ -66,7 +70,7 @@ def test_each_cluster_gets_its_own_chow_liu_tree():
         for a, b in combinations(range(4), 2):
             information[a, b] = mutual_info_score(X[:, a], X[:, b])
         tree = minimum_spanning_tree(-information)
-        assert {tuple(sorted(link[:2])) for link in mixture.forest(cluster)} == set(
+        assert {tuple(sorted(link[:2])) for link in mixture.families[0].forest(cluster)} == set(
             zip(*tree.nonzero(), strict=True)
         )
 
@@ -79,24 +83,18 @@ def test_a_chain_that_does_not_pay_is_left_out():
     X = np.random.default_rng(0).integers(3, size=(500, 6))
     X[:, 4] = X[:, 1]
     _, mixture = from_labels(X, [0] * 500, chains=True)
-    assert [sorted(link[:2]) for link in mixture.forest(0)] == [[1, 4]]
+    assert [sorted(link[:2]) for link in mixture.families[0].forest(0)] == [[1, 4]]
     assert mixture.n_parameters == 6 * 2 + 3  # a copy fills three cells of its chain's nine
 
 
 @pytest.mark.parametrize("smoothing", [0, 1, 20])
 @pytest.mark.parametrize("blank_column", [None, 0, 1, 2])
 def test_the_probabilities_of_all_possible_rows_add_up_to_one(smoothing, blank_column):
-    rng = np.random.default_rng(0)
     X = markov(600, [0, 1, 2], seed=0)
-    amounts = np.exp(X[:, 2] + rng.normal(0, 0.3, 600)) * (rng.random(600) > 0.2)
-    columns = {"word": np.array(list("abc"))[X[:, 0]].tolist(), "item": X[:, 1].tolist(), "amount": amounts}
-    _, mixture = from_labels(list(zip(*columns.values(), strict=True)), X[:, 0] // 2, smoothing, chains=True)
-    assert all(mixture.forest(cluster) for cluster in range(2))
-
-    coding = mixture.binning
-    levels = [[0] if j == blank_column else range(1, coding.n_levels[j] + 1) for j in range(3)]
-    codes = np.array(list(product(*levels))).T
-    codes = np.ascontiguousarray(np.vstack([codes, coding.chain_codes(2)[codes[2]]]), np.uint8)
+    _, mixture = from_labels(X, X[:, 0] // 2, smoothing, chains=True)
+    assert all(mixture.families[0].forest(cluster) for cluster in range(2))
+    levels = [[0] if j == blank_column else range(1, 4) for j in range(3)]
+    codes = np.ascontiguousarray(np.array(list(product(*levels))).T, np.uint8)
     costs = mixture.assign(Rows(codes, np.empty((0, codes.shape[1]), np.float32)))[1]
     assert np.exp(-costs).sum() == pytest.approx(1, abs=1e-5)
 
@@ -114,8 +112,8 @@ def test_plain_em_never_lowers_the_likelihood():
 
 
 def test_the_statistics_of_chunks_add_up_exactly():
-    columns, truth = mixed(3000)
-    rows, mixture = from_labels(list(zip(*columns.values(), strict=True)), truth, chains=True)
+    X, truth, _ = planted(3000)
+    rows, mixture = from_labels(X, truth, chains=True)
     first, second = np.split(np.random.default_rng(0).permutation(3000), [1100])
     added = mixture.summarise(rows.take(first)) + mixture.summarise(rows.take(second))
     assert np.array_equal(added.counts, mixture.summarise(rows).counts)
@@ -124,28 +122,17 @@ def test_the_statistics_of_chunks_add_up_exactly():
 def test_a_column_that_differs_only_by_chance_is_shrunk_and_a_real_one_is_not():
     X, truth, _ = planted(900, 4, noise=0.3)
     noise = np.random.default_rng(1).integers(5, size=(900, 30))
-    trust = from_labels(np.hstack([X, noise]), truth)[1].marginals.trust
-    assert trust[:4].min() > 0.95
-    assert np.median(trust[4:]) == 0.1
-
-
-def test_ordered_levels_are_estimated_better_than_the_same_levels_as_words():
-    errors = {"numbers": 0.0, "words": 0.0}
-    truth = np.array([np.linspace(1, 3, 9), np.linspace(3, 1, 9)]) / 18
-    rng, labels = np.random.default_rng(0), np.repeat([0, 1], 100)
-    X = np.vstack([rng.choice(9, (100, 20), p=frequencies) for frequencies in truth])
-    for name, cells in (("numbers", X), ("words", np.array(list("abcdefghi"))[X])):
-        probabilities = from_labels(cells, labels)[1].marginals.probabilities.reshape(2, 20, 10)[..., 1:]
-        errors[name] = ((probabilities - truth[:, None]) ** 2).sum()
-    assert errors["numbers"] < 0.8 * errors["words"]
+    kept = from_labels(np.hstack([X, noise]), truth)[1].families[0].kept
+    assert kept[:4].min() > 0.95
+    assert np.median(kept[4:]) == 0.1
 
 
 def test_many_pairs_are_laid_out_and_weighed_as_few_are(monkeypatch):
     X, truth, _ = planted(300, 7, noise=0.5)
     rows, mixture = from_labels(X, truth, chains=True)
-    coding, pairs = mixture.binning, mixture.pairs
+    coding, pairs = (family := mixture.families[0]).coding, family.pairs
     expected = Cells(coding.n_levels, list(map(tuple, pairs))).layout
     assert all(map(np.array_equal, pair_layout(coding, pairs), expected))
-    monkeypatch.setattr("chainmodes._methods.mixture.chains._BATCH_CELLS", 300)
-    batched = Evidence.of_rows(coding, pairs, rows, truth.astype(np.int32))
-    assert batched.gains == pytest.approx(mixture.evidence.gains)
+    monkeypatch.setattr("chainmodes._methods.mixture.families.chains._BATCH_CELLS", 300)
+    batched = Evidence.of_rows(coding, pairs, rows.codes, rows.weights, truth.astype(np.int32))
+    assert batched.forests().strengths == pytest.approx(family.forests.strengths)

@@ -10,7 +10,7 @@ import pytest
 from planted import planted, same_clusters
 from sklearn.metrics import silhouette_score
 
-from chainmodes import ChainMixture, InputError, KModes, KPrototypes, select_k
+from chainmodes import InputError, select_k
 from chainmodes._command import main
 from chainmodes._methods import METHODS
 from chainmodes._selection.choosing import Chooser
@@ -39,7 +39,8 @@ def shuffled_codes():
 @pytest.mark.parametrize(("k", "n_rows"), [(2, 500), (5, 500), (8, 20_000)])
 def test_finds_planted_clusters(k, n_rows):
     choice = choose(planted(n_rows, 12, k, noise=0.45, seed=k)[0])
-    assert (choice.best_k, choice.verdict, choice.n_rows) == (k, "peak", min(n_rows, 3000))
+    assert (choice.best_k, choice.verdict) == (k, "groups")
+    assert choice.n_rows == pytest.approx(min(n_rows, 4096), rel=0.05)
 
 
 def test_every_method_gets_the_model_that_its_number_gives(Estimator):
@@ -67,13 +68,13 @@ def test_full_factorial_tables_have_none(data_folder, name):
 
 def test_shuffled_columns_have_none():
     choice = choose(shuffled_codes())
-    assert (choice.best_k, choice.verdict, choice.runners_up) == (1, "independent", ())
+    assert (choice.best_k, choice.verdict, choice.runners_up) == (1, "nothing", ())
 
 
 @pytest.mark.parametrize("shape", [np.asarray, np.exp], ids=["normal", "skewed"])
 def test_one_correlated_cloud_has_none(shape):
     choice = choose(shape(cloud()))
-    assert (choice.best_k, choice.verdict) == (1, "cloud")
+    assert (choice.best_k, choice.verdict) == (1, "continuum")
 
 
 def test_clouds_in_a_line_are_not_one_cloud():
@@ -89,7 +90,7 @@ def test_finds_clusters_that_differ_only_in_association():
 
 def test_more_clusters_than_the_range_holds_are_owned_up_to():
     choice = choose(planted(1500, 14, 9)[0], range(1, 5))
-    assert (choice.best_k, choice.verdict) == (4, "splinters")
+    assert (choice.best_k, choice.verdict) == (4, "range end")
 
 
 def test_a_range_without_one_is_obeyed_with_a_warning_in_words():
@@ -130,11 +131,50 @@ def test_bad_arguments(arguments):
         select_k([["a"], ["b"]], **arguments)
 
 
-def test_stability_tells_real_clusters_from_arbitrary_ones():
-    assert KModes(3, random_state=0).fit(planted()[0]).stability().min() > 0.95
-    assert ChainMixture(3, random_state=0).fit(shuffled_codes()).stability().max() < 0.6
-    ball = np.random.default_rng(0).normal(size=(300, 8))
-    assert KPrototypes(4, random_state=0).fit(ball).stability().max() < 0.75
+def test_real_clusters_are_stable_and_noise_is_not(Estimator):
+    assert Estimator(3, random_state=0).fit(planted()[0]).stability().min() > 0.95
+    noise = np.random.default_rng(0).integers(5, size=(3000, 10))
+    assert Estimator(3, random_state=0).fit(noise).stability().max() < 0.6
+
+
+def one_factor(n_levels, n_rows=800, n_items=10, ceiling=0.0):
+    rng = np.random.default_rng(n_levels)
+    loadings = rng.uniform(0.8, 1.6, n_items) * rng.choice([1, 1, -1], n_items)
+    scores = rng.normal(size=(n_rows, 1)) * loadings + rng.normal(ceiling, 1, (n_rows, n_items))
+    return 1 + np.digitize(scores, np.linspace(-3, 3, n_levels + 1)[1:-1])
+
+
+@pytest.mark.parametrize(("n_levels", "ceiling"), [(2, 0), (3, 0), (5, 0), (7, 1)])
+def test_ratings_of_one_factor_are_a_continuum(n_levels, ceiling):
+    frame = pd.DataFrame(one_factor(n_levels, ceiling=ceiling)).add_prefix("q")
+    choice = choose(frame.assign(colour=np.random.default_rng(0).choice(list("rgb"), len(frame))))
+    assert (choice.best_k, choice.verdict) == (1, "continuum")
+    assert set(choice.along) == set(frame)
+
+
+def test_rating_words_of_one_factor_are_a_continuum():
+    words = np.array(["", "Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+    assert choose(pd.DataFrame(words[one_factor(5)])).verdict == "continuum"
+
+
+def test_two_humps_on_one_scale_are_groups():
+    rng = np.random.default_rng(0)
+    scores = rng.choice([-1.2, 1.2], (600, 1)) + rng.normal(0, 0.3, (600, 1)) + rng.normal(0, 0.8, (600, 10))
+    assert choose(np.rint(3 + scores).clip(1, 5).astype(int)).best_k == 2
+
+
+def test_a_column_of_thousands_of_levels_decides_nothing():
+    frame = pd.DataFrame(planted(60_000, 8, k=4, noise=0.4)[0]).add_prefix("q")
+    places = np.char.add("P", np.random.default_rng(1).integers(20_000, size=len(frame)).astype(str))
+    assert choose(frame.assign(place=places)).best_k == 4
+
+
+def test_solutions_show_how_rows_move_from_each_to_the_next():
+    _, three, four = select_k(planted(k=3)[0], [2, 3, 4], random_state=0).evidence
+    assert np.sum(four.flows, axis=1) == pytest.approx(three.shares)
+    assert np.sum(four.flows, axis=0) == pytest.approx(four.shares)
+    assert sorted(set(three.parents)) == [0, 1]
+    assert list(three.shares) == sorted(three.shares, reverse=True)
 
 
 def test_silhouette_is_that_of_mismatches():

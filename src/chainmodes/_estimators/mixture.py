@@ -7,26 +7,25 @@ from numpy.typing import NDArray
 
 from .._methods.method import check_count
 from .._methods.mixture import Mixture, MixtureMethod
-from .._methods.mixture.sampling import sample
 from .._methods.mixture.wording import Chain, chains_of
 from .._table import Rows, write_frame
 from .base import Clusterer, generator
 
 
 class ChainMixture(Clusterer):
-    """A mixture model in which each cluster has its own frequencies and its own forest of chains.
+    """A mixture model whose clusters earn only the dependence that they do not all share.
 
-    A chain is a pair of columns that go together within the cluster. Without chains this is latent class
-    analysis. Categories, ordered levels and numbers may be mixed, and blanks are left out of a row's
-    probability. A pass costs O(rows × columns × clusters), and the search runs on a few thousand rows
-    however large the table is. See `Clusterer` for the shared parameters and attributes.
+    Categories, ratings and numbers may be mixed, and blanks are integrated out. Columns that repeat each
+    other count once, numbers may be correlated, people may differ in how they use a rating scale, and
+    clusters may differ in their chains: pairs of categories that go together. The search runs on a few
+    thousand rows however large the table is. See `Clusterer` for the shared parameters and attributes.
 
     Parameters
     ----------
     n_clusters : int
     chains : {"auto", None}
-        "auto" uses chains where columns repeat each other or where clusters differ in how columns go
-        together, and none elsewhere. `None` never does.
+        "auto" models how columns go together, as above. `None` takes them as independent within clusters,
+        which is latent class analysis.
     smoothing : float
         How firmly clusters are drawn toward the whole table, which keeps rare levels and irrelevant columns
         from deciding rows. 0 gives the maximum-likelihood fit of the categories.
@@ -36,8 +35,8 @@ class ChainMixture(Clusterer):
     max_iter : int
         The most passes in one run of EM.
     column_weights : dict or sequence, optional
-        Multiplies each column's log-probability. With weights other than 0 and 1, scores are not
-        log-probabilities.
+        Multiplies each column's log-probability; numbers are correlated only with those of equal weight. With
+        weights other than 0 and 1, scores are not log-probabilities.
 
     Attributes
     ----------
@@ -74,6 +73,7 @@ class ChainMixture(Clusterer):
         max_iter: int = 300,
         column_weights: Any = None,
         kinds: Any = None,
+        use: Any = None,
         categorical: Any = None,
         missing: str = "skip",
         random_state: Any = None,
@@ -82,16 +82,17 @@ class ChainMixture(Clusterer):
     ) -> None:
         self._store(locals())
 
-    def predict_proba(self, X: Any) -> Any:
-        """The probability of each cluster given each row, shape (n_rows, n_clusters_)."""
-        return self._measure(X, _posteriors_of)
-
     def score_samples(self, X: Any) -> Any:
-        """The log-probability of each row's known cells, a number counting as its bin. Low is unusual.
+        """The log-density of each row's known cells. To find strange rows, use `outlier_scores`."""
+        return self._measure(X, _log_probabilities_of, check=False)
 
-        A blank or an unseen level adds nothing, so compare rows that have equally many known cells.
+    def outlier_scores(self, X: Any) -> Any:
+        """How strange each row is, in standard deviations: ordinary rows lie round 0, and few exceed 3.
+
+        A row is judged against what its known cells usually cost in its cluster, so rows with more or fewer
+        blanks compare. A level that the fit never saw counts as a very rare one.
         """
-        return self._measure(X, _log_probabilities_of)
+        return self._measure(X, _outlier_scores_of, check=False)
 
     def aic(self, X: Any, sample_weight: Any = None) -> float:
         """Akaike's information criterion. Lower is better."""
@@ -101,12 +102,12 @@ class ChainMixture(Clusterer):
     def bic(self, X: Any, sample_weight: Any = None) -> float:
         """The Bayesian information criterion. Lower is better."""
         n_rows, cost, _ = self._totals(X, sample_weight)
-        return 2 * cost + self._price(n_rows)
+        return 2 * cost + self._penalty(n_rows)
 
     def icl(self, X: Any, sample_weight: Any = None) -> float:
         """`bic` plus twice the entropy of `predict_proba`, which favours clusters that stand apart."""
         n_rows, cost, entropy = self._totals(X, sample_weight)
-        return 2 * (cost + entropy) + self._price(n_rows)
+        return 2 * (cost + entropy) + self._penalty(n_rows)
 
     def sample(self, n_samples: int = 1, random_state: Any = None) -> tuple[Any, NDArray[np.int32]]:
         """Generated rows, as a frame like `cluster_centroids_`, and the cluster that each was drawn from.
@@ -115,7 +116,7 @@ class ChainMixture(Clusterer):
         """
         check_count("n_samples", n_samples)
         rng = generator(self.random_state if random_state is None else random_state)
-        schema, (rows, labels) = self._model.schema, sample(self._mixture, n_samples, rng)
+        schema, (rows, labels) = self._model.schema, self._mixture.sample(n_samples, rng)
         return write_frame(schema.decode(rows), schema.library), labels
 
     @property
@@ -138,12 +139,12 @@ class ChainMixture(Clusterer):
         """The weight, the cost and the entropy of all rows."""
         return np.asarray(self._measure(X, _criteria_of, sample_weight).sum(axis=0)).tolist()
 
-    def _price(self, n_rows: float) -> float:
+    def _penalty(self, n_rows: float) -> float:
         return self.n_parameters_ * float(np.log(max(n_rows, 1)))
 
 
-def _posteriors_of(mixture: Any, rows: Rows) -> NDArray[np.float64]:
-    return mixture.posteriors(rows)
+def _outlier_scores_of(mixture: Any, rows: Rows) -> NDArray[np.float64]:
+    return mixture.outlier_scores(rows)
 
 
 def _log_probabilities_of(mixture: Any, rows: Rows) -> NDArray[np.float64]:

@@ -10,7 +10,16 @@ F = TypeVar("F", bound=Callable[..., object])
 
 def kernel(function: F) -> F:
     """Compile on first call, and cache the result wherever a folder can be written."""
-    options = {"nogil": True, "error_model": "numpy"}
+    return _compiled(function)
+
+
+def summing_kernel(function: F) -> F:
+    """A kernel that may add in any order and fuse products, so that its sums run in SIMD lanes."""
+    return _compiled(function, fastmath={"reassoc", "contract"})
+
+
+def _compiled(function: F, **options: object) -> F:
+    options |= {"nogil": True, "error_model": "numpy"}
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # numba found no writable cache folder

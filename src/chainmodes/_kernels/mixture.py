@@ -1,171 +1,103 @@
-"""Sharing rows among clusters, and weighing and choosing chains of two columns."""
+"""Sharing rows among clusters, and estimating the probabilities of levels."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import LANES, Layout
+from .cells import LANES
 from .jit import kernel
-
-UNUSED = -1  # in place of the position of a chain's child: the chain is not in this cluster's forest
 
 _FAINTEST = np.float32(-30)  # smaller odds count for nothing, and denormal numbers are slow
 _GRID = np.float32(2**20)
+_TINY = 1e-12
 
 
 @kernel
-def to_log_odds(scores: NDArray[np.float32], lowest: NDArray[np.float32]) -> None:
-    """Overwrite each row's costs with its log-odds against its cheapest cluster."""
-    for group in range(len(scores)):
-        lines = scores[group]
-        for i in range(len(lowest)):
-            least = lowest[i]
-            for lane in range(LANES):
-                lines[i, lane] = max(least - lines[i, lane], _FAINTEST)
+def add_lanes(lanes: NDArray[np.float32], costs: NDArray[np.float32]) -> None:
+    """Add scores of shape (n_groups, n_rows, LANES) to `costs`, which has a line per cluster."""
+    for cluster in range(len(costs)):
+        source, lane, out = lanes[cluster // LANES], cluster % LANES, costs[cluster]
+        for i in range(len(out)):
+            out[i] += source[i, lane]
 
 
 @kernel
-def total_odds(odds: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Each row's sum over clusters."""
-    totals = np.zeros(odds.shape[1], np.float32)
-    for group in range(len(odds)):
-        lines = odds[group]
-        for i in range(len(totals)):
-            total = totals[i]
-            for lane in range(LANES):
-                total += lines[i, lane]
-            totals[i] = total
-    return totals
+def to_log_odds(costs: NDArray[np.float32], labels: NDArray[np.int32], lowest: NDArray[np.float32]) -> None:
+    """Find each row's cheapest cluster, the first among equals, and overwrite costs with log-odds to it."""
+    for i in range(len(labels)):
+        labels[i], lowest[i] = 0, costs[0, i]
+    for cluster in range(1, len(costs)):
+        line = costs[cluster]
+        for i in range(len(labels)):
+            labels[i] = max(labels[i], np.int32(cluster * (line[i] < lowest[i])))
+            lowest[i] = min(line[i], lowest[i])
+    for cluster in range(len(costs)):
+        line = costs[cluster]
+        for i in range(len(labels)):
+            line[i] = max(lowest[i] - line[i], _FAINTEST)
 
 
 @kernel
 def to_shares(
-    odds: NDArray[np.float32], totals: NDArray[np.float32], weights: NDArray[np.float64]
-) -> NDArray[np.float64]:
+    odds: NDArray[np.float32],
+    totals: NDArray[np.float32],
+    weights: NDArray[np.float64],
+    sums: NDArray[np.float64],
+) -> None:
     """Overwrite odds with each cluster's share of each row's weight.
 
-    Probabilities are rounded to a grid, on which their sums are exact in any order. Returns every
-    cluster's sum of shares times probabilities, shape (n_groups, LANES).
+    Probabilities are rounded to a grid, on which their sums are exact in any order. `sums` receives each
+    cluster's sum of shares, and of shares times probabilities.
     """
-    squares = np.zeros((len(odds), LANES))
-    for group in range(len(odds)):
-        lines, square = odds[group], squares[group]
+    for cluster in range(len(odds)):
+        line, size, certain = odds[cluster], 0.0, 0.0
         for i in range(len(totals)):
-            scale, weight = _GRID / totals[i], np.float32(weights[i])
-            for lane in range(LANES):
-                probability = np.rint(lines[i, lane] * scale) / _GRID
-                lines[i, lane] = probability * weight
-                square[lane] += probability * probability * weight
-    return squares
+            line[i] = np.rint(line[i] * (_GRID / totals[i])) / _GRID
+        for i in range(len(totals)):
+            probability = line[i]
+            line[i] = probability * np.float32(weights[i])
+            size, certain = size + line[i], certain + line[i] * probability
+        sums[cluster, 0], sums[cluster, 1] = size, certain
 
 
 @kernel
-def _pair_table(counts: NDArray[np.float64], layout: Layout, chain: int) -> NDArray[np.float64]:
-    """One cluster's counts for a chain, with an axis for each of its two members. Index 0 is blank."""
-    return counts[layout.offsets[chain] : layout.offsets[chain + 1]].reshape(-1, layout.strides[chain, 0])
-
-
-@kernel
-def _add_margins(table: NDArray[np.float64], margins: NDArray[np.float64]) -> None:
-    """Fill two lines with each member's counts among the rows in which both are known."""
-    margins[:] = 0
-    for a in range(1, table.shape[0]):
-        for b in range(1, table.shape[1]):
-            margins[0, a] += table[a, b]
-            margins[1, b] += table[a, b]
-
-
-@kernel
-def weigh_chains(counts: NDArray[np.float64], layout: Layout, widest: int) -> NDArray[np.float64]:
-    """Four figures per cluster and chain, shape (4, n_clusters, n_chains).
-
-    They are the number of rows in which both members are known; the mutual information and the smaller of
-    the members' entropies, both summed over those rows; and the number of parameters that the chain adds.
-    """
-    figures = np.zeros((4, len(counts), len(layout.members)))
-    margins = np.empty((2, widest))
-    for cluster in range(len(counts)):
-        for chain in range(len(layout.members)):
-            table = _pair_table(counts[cluster], layout, chain)
-            _add_margins(table, margins)
-            n = margins[0].sum()
-            joint, n_cells = 0.0, 0.0
-            for a in range(1, table.shape[0]):
-                for b in range(1, table.shape[1]):
-                    if table[a, b] > 0:
-                        joint += table[a, b] * np.log(n / table[a, b])
-                        n_cells += min(table[a, b], 1.0)
-            information, least, n_free = -joint, np.inf, 1.0
-            for member in range(2):
-                entropy, n_levels = 0.0, 0.0
-                for count in margins[member]:
-                    if count > 0:
-                        entropy += count * np.log(n / count)
-                        n_levels += min(count, 1.0)
-                information, least = information + entropy, min(least, entropy)
-                n_free *= max(n_levels - 1, 1.0)
-            figures[0, cluster, chain], figures[1, cluster, chain] = n, information
-            figures[2, cluster, chain], figures[3, cluster, chain] = least, min(n_free, n_cells)
-    return figures
-
-
-@kernel
-def span_forest(members: NDArray[np.int64], ranked: NDArray[np.int64], n_columns: int) -> NDArray[np.int8]:
-    """Take the `ranked` chains in turn unless they close a cycle (Kruskal), and point them away from roots.
-
-    Returns which of each chain's two members is the child, or `UNUSED`.
-    """
-    children = np.full(len(members), UNUSED, np.int8)
-    trees, degrees = np.arange(n_columns), np.zeros(n_columns, np.int64)
-    taken, n_taken = np.empty(n_columns, np.int64), 0
-    for chain in ranked:
-        a, b = members[chain, 0], members[chain, 1]
-        kept, joined = trees[a], trees[b]
-        if kept != joined:
-            for column in range(n_columns):
-                trees[column] = kept if trees[column] == joined else trees[column]
-            degrees[a] += 1
-            degrees[b] += 1
-            taken[n_taken] = chain
-            n_taken += 1
-    n_left = n_taken
-    while n_left:  # a leaf is the child of its one neighbour, and taking it away bares the next
-        for chain in taken[:n_taken]:
-            a, b = members[chain, 0], members[chain, 1]
-            if children[chain] == UNUSED and min(degrees[a], degrees[b]) == 1:
-                children[chain] = degrees[b] == 1
-                degrees[a] -= 1
-                degrees[b] -= 1
-                n_left -= 1
-    return children
-
-
-@kernel
-def chain_lifts(
+def level_probabilities(
     counts: NDArray[np.float64],
-    layout: Layout,
-    children: NDArray[np.int8],
-    marginals: NDArray[np.float64],
-    starts: NDArray[np.int64],
+    groups: NDArray[np.int64],
+    owners: NDArray[np.int64],
+    n_free: NDArray[np.float64],
     prior_rows: float,
-) -> NDArray[np.float64]:
-    """P(child | parent) / P(child) for the cells of each cluster's chains; 1 for any other cell.
+    chance: float,
+    probabilities: NDArray[np.float64],
+    kept: NDArray[np.float64],
+) -> None:
+    """Each cell's probability within its group, cluster by cluster, drawn toward the whole table's.
 
-    `marginals[cluster, starts[j] + code]` is P(code) in column j, toward which `prior_rows` rows smooth.
+    A cluster gets `prior_rows` rows of the table's frequencies. Then the column that `owners` gives a cell
+    keeps the share 1 − `chance` × df / χ² of its differences (James and Stein, 1961), which fills `kept`.
     """
-    lifts = np.ones((len(counts), layout.offsets[-1]))
-    members = layout.members.ravel()
-    margins = np.empty((2, np.max(starts[members + 1] - starts[members])))
-    for cluster in range(len(counts)):
-        for chain in range(len(layout.members)):
-            child = children[cluster, chain]
-            if child == UNUSED:
-                continue
-            table = _pair_table(counts[cluster], layout, chain)
-            out = _pair_table(lifts[cluster], layout, chain)
-            alone = marginals[cluster, starts[layout.members[chain, child]] :]
-            _add_margins(table, margins)
-            for a in range(1, table.shape[0]):
-                for b in range(1, table.shape[1]):
-                    n_parent, marginal = (margins[0, a], alone[b]) if child else (margins[1, b], alone[a])
-                    out[a, b] = (table[a, b] / marginal + prior_rows) / (n_parent + prior_rows)
-    return lifts
+    k, n_cells = counts.shape
+    sizes, table, chi2 = np.zeros((k + 1, n_cells)), np.zeros(n_cells), np.zeros(len(kept))
+    for cell in range(n_cells):
+        table[cell] = 0.005 * prior_rows + _TINY
+        for cluster in range(k):
+            sizes[cluster, groups[cell]] += counts[cluster, cell]
+            table[cell] += counts[cluster, cell]
+        sizes[k, groups[cell]] += table[cell]
+    for cell in range(n_cells):
+        table[cell] /= sizes[k, groups[cell]]
+        for cluster in range(k):
+            expected = sizes[cluster, groups[cell]] * table[cell]
+            chi2[owners[cell]] += (counts[cluster, cell] - expected) ** 2 / (expected + _TINY)
+    strongest = 0.0
+    for j in range(len(kept)):
+        chi2[j] /= max(n_free[j], 1.0)
+        strongest = max(strongest, chi2[j])
+    # Where no column stands out, as at the start of a run, the best of them must be left room to grow.
+    chance = min(chance, strongest / 4)
+    for j in range(len(kept)):
+        kept[j] = max(1 - chance / max(chi2[j], _TINY), 0.1)
+    for cluster in range(k):
+        for cell in range(n_cells):
+            size = sizes[cluster, groups[cell]]
+            surplus = (counts[cluster, cell] - size * table[cell]) / (size + prior_rows + _TINY)
+            probabilities[cluster, cell] = max(table[cell] + kept[owners[cell]] * surplus, 1e-30)

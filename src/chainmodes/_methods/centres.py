@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._kernels.cells import sum_numbers
 from .._kernels.matching import two_nearest
-from .._table import Rows, settle
+from .._table import Rows, Table, settle
 from .cells import Cells
 
 Labels = NDArray[np.int32]
@@ -119,6 +119,10 @@ class Centres(ABC):
     def linked_columns(self) -> list[tuple[int, int]]:
         """The pairs of used columns that the clusters' own chains tie."""
         return []
+
+    def concluded(self, table: Table) -> Self:
+        """The centres of a finished fit of `table`, with anything that was too costly to keep up to date."""
+        return self
 
     def remarks(self) -> list[Remark]:
         return []

@@ -92,7 +92,7 @@ def largest_first(run: Run[C], table: Table) -> tuple[C, NDArray[np.float64], fl
         if not sizes.all():  # a cluster held nothing but tied rows
             run = converge_on(table, centres, max_iter=10, tolerance=centres.tolerance)
             centres, sizes, cost = run.centres, run.statistics.sizes, run.cost
-    return centres, sizes, cost
+    return centres.concluded(table), sizes, cost
 
 
 def _sizes_and_cost(centres: Centres, rows: Rows) -> NDArray[np.float64]:

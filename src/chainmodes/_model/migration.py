@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._methods.format_1 import upgraded_centres
+from .._methods.mixture.format_1 import upgraded_mixture
 from .._saved import Saved
 from .._table import Schema
 from .._table.storage import migrate_schema, read_schema
@@ -19,6 +20,8 @@ def from_format_1(saved: Saved) -> dict[str, Any]:
     schema, method, k = read_schema(Saved(document)), saved["method"].of_type(str), len(document["sizes"])
     if method in ("kmodes", "kprototypes", "krepresentatives", "chain"):
         document["centres"] = upgraded_centres(method, schema, k, saved["centres"])
+    elif method == "mixture":
+        document["centres"] = upgraded_mixture(schema, k, saved["centres"])
     document |= {"aggregates": aggregates.from_format_1(saved), "baseline": None, "ignored": []}
     if document["aggregates"] is not None:
         document["baseline"] = _baseline(schema, Aggregates.restore(schema, k, Saved(document)["aggregates"]))

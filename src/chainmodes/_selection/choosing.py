@@ -1,7 +1,7 @@
-"""Choosing the number of clusters. docs/segments.md gives the rule and how it fares.
+"""Choosing the number of clusters. docs/number-of-clusters.md gives the rule and its reasons.
 
-The number is taken to be a property of the table, so one probability model judges it for every method: costs
-such as that of k-modes fall with every cluster added, and cannot say when to stop.
+The number is taken to be a property of the table, so the mixture judges it for every method: costs such as
+that of k-modes fall with every cluster added, and cannot say when to stop.
 """
 
 from collections.abc import Iterable
@@ -11,27 +11,32 @@ from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from .. import _progress
 from .._errors import InputError
-from .._methods import Centres, Method
-from .._methods.loop import Run
+from .._methods import Centres, Method, Run
 from .._methods.method import check_count
-from .._methods.mixture import Mixture, MixtureMethod
+from .._methods.mixture import MixtureMethod
+from .._methods.mixture.association import by_association
+from .._methods.mixture.chance import beats_chance, beyond_shuffled, shuffled
+from .._methods.mixture.redundancy import with_repeats
+from .._methods.mixture.search import Search
 from .._table import Table
-from .criterion import Criterion
+from .continuum import Scores, overlaps
 from .geometry import points, silhouette
-from .resampling import MOST_ROWS, observations, shuffled
+from .path import Path
+from .resampling import observations
 from .selection import Candidate, Selection, Verdict
-from .stability import stability, with_clusters
+from .stability import stabilities, with_clusters
 
 DEFAULT_KS = range(1, 11)
 MOST_K = 100
-
 _BEYOND = 2  # numbers fitted past the largest candidate, to see whether the criterion has stopped rising
-_LEAST_SHARE = 0.01  # of the whole gain, which a cluster must add to count at all...
-_USABLE_SHARE = 0.07  # ...and to be worth a reader's attention when there is no end to them
-_FEW = 4
+_KNEE = 0.1  # a number is natural if all further clusters add less than this share of what its last did
+_WORTH = 0.15
+"""The share that a cluster must add: of the average one's gain or, with no knee, of the whole."""
+_APART = 0.03  # the overlap below which a cluster counts however little it adds
 _N_RESAMPLES = 3
 
 
@@ -54,143 +59,174 @@ class Chooser:
     """Every fit starts from a copy, so that the chosen model is the one that its number would have given."""
     known: dict[int, Centres] = field(default_factory=dict)
     """Fits made beforehand, by their number of clusters."""
-    _runs: dict[int, Run] = field(default_factory=dict)
 
     @cached_property
     def choice(self) -> Selection:
         """The selection without its evidence."""
-        return self._decide(self._criterion)
+        return self._found[0]
+
+    @property
+    def path(self) -> Path:
+        return self._found[1]
 
     @cached_property
     def run(self) -> Run:
         """The fit of the chosen number on the whole table."""
-        k = self.choice.best_k
-        if self.table.is_small:
-            return self._fit_sample(k)
-        return with_clusters(self.method, k).fit(self.table, deepcopy(self.seed))
+        method, rng = with_clusters(self.method, self.choice.best_k), deepcopy(self.seed)
+        if isinstance(method, MixtureMethod) and self._judge is self.method and self.ks[-1] <= DEFAULT_KS[-1]:
+            return method.fit_with(replace(self.search, rng=rng), self.table)  # which it would build again
+        return method.fit(self.table, rng)
+
+    @cached_property
+    def solutions(self) -> dict[int, Centres]:
+        """The method's own clusters for each number, largest first."""
+        ks = [k for k in self.ks if k <= self._top] or [self.choice.best_k]
+        _progress.report("Fitting each number of clusters")
+        with _progress.listening(None):
+            self.path.extend(ks[-1])
+            return {k: self.known.get(k) or self._solution(k) for k in ks}
 
     def selection(self) -> Selection:
-        choice, criterion = self.choice, self._criterion
-        ks = [k for k in self.ks if k <= self._top] or [choice.best_k]
-        _progress.report("Comparing with shuffled columns")
-        with _progress.listening(None):
-            for judge in (criterion, self._chance):
-                judge.extend(max(ks))
-        values, by_chance = criterion.values(), self._chance.values()
+        choice, path, solutions, rows = self.choice, self.path, self.solutions, self._rows.sample
         _progress.report("Weighing each number of clusters")
-        scored = (self._scores(k) for k in ks)
-        scores = zip(ks, list(_progress.counted(scored, len(ks))), strict=True)
-        return replace(choice, evidence=tuple(Candidate(k, values[k], by_chance[k], *s) for k, s in scores))
-
-    # The choice
+        # The path's own families stand for all, since the chosen fit may have refined them.
+        resampled = dict(sorted(solutions.items(), key=lambda item: item[0] in (choice.best_k, *self.known)))
+        stability = stabilities(self.method, resampled, self.table, self._rng(1), _N_RESAMPLES)
+        placed, chance, evidence, before = points(rows), shuffled(path.search), [], None
+        for k, centres in solutions.items():
+            labels = centres.assign(rows)[0]
+            criterion, by_chance = beyond_shuffled(path.search, chance, path.fits[k]) if k > 1 else (0.0, 0.0)
+            members = np.eye(len(centres))[labels]
+            flows = [] if before is None else (before.T @ members / len(rows)).tolist()
+            evidence.append(
+                Candidate(
+                    k,
+                    criterion,
+                    shuffled=max(by_chance, -path.search.penalty(path.fits[k])),
+                    silhouette=silhouette(placed, labels) if k > 1 else None,
+                    stability=float(stability[k].mean()) if k > 1 else None,
+                    shares=tuple(members.mean(axis=0).tolist()),
+                    flows=tuple(map(tuple, flows)),
+                )
+            )
+            before = members
+        return replace(choice, evidence=tuple(evidence))
 
     @cached_property
-    def _criterion(self) -> Criterion:
-        """Without chains, unless the mixture's own thorough search finds that the table calls for them."""
-        plain = self._explore(self._blank)
-        if not (isinstance(self.method, MixtureMethod) and self.method.chains and self._top > 1):
-            return plain
-        first = self._decide(plain)
-        # Many clusters without chains can imitate a few with them, so if there are many, try two as well.
-        probes = [first.best_k, 2][: 1 + (first.best_k > _FEW)] if first.has_clusters else [min(3, self._top)]
-        for k in probes:
-            probe = self._fit_sample(k).centres
-            if isinstance(probe, Mixture) and len(probe.pairs):
-                return self._explore(replace(probe.with_pairs(probe.pairs), unit=1.0), probe)
-        return plain
-
-    def _explore(self, blank: Mixture, known: Centres | None = None) -> Criterion:
-        criterion = Criterion(blank, self._rows, self._rng(0))
+    def _found(self) -> tuple[Selection, Path]:
+        """The choice and its path: by the usual families, or else with chains, or with repeats."""
         _progress.report("Choosing the number of clusters")
-        if known:
-            criterion.ladder.adopt(known.assign(self._rows.sample)[0], len(known))
-        criterion.explore(max(self.ks[0], len(known or ())), self._top)
-        return criterion
+        search = self.search
+        choice, path = self._explore(Path(search))
+        if not self._judge.chains or self._top == 1:
+            return choice, path
+        if self._judge is self.method:
+            # Many clusters without chains can imitate a few with them, so the probe has few.
+            k = min(2 if choice.has_clusters else 3, self._top)
+            path.extend(k)
+            with _progress.listening(None):
+                found = by_association(search, path.fits[k])
+            if found:
+                (chained := Path(found[0])).adopt(search.labels(found[1]), k)
+                return self._explore(chained)
+        repeated = {
+            j for remark in search.unfitted.remarks() if remark.kind == "redundant" for j in remark.columns
+        }
+        if not choice.has_clusters and 2 * len(repeated) >= self.weights.astype(bool).sum():
+            return self._explore(Path(with_repeats(search) or search))
+        return choice, path
 
-    def _decide(self, criterion: Criterion) -> Selection:
-        values = criterion.values()
-        ks = [k for k in self.ks if k in values] or [max(values)]
-        # The shares suit a choice among ten. Among fifty, each cluster is due a fifth as much.
-        whole = max(values.values()) * min(1, DEFAULT_KS[-1] / self.ks[-1])
-        noise = criterion.noise(min(2, self._top))
-
-        def ranked(among: Iterable[int], share: float) -> list[int]:
-            return sorted(among, key=lambda k: (share * whole + 2 * noise) * k - values[k])
-
-        peak = ranked([k for k in values if k > 1] or [1], _LEAST_SHARE)[0]
-        if peak == 1 or not self._beats_chance(criterion, peak):
-            is_cloud = max(map(criterion.gain_from_dependence, values)) > 10 * noise and criterion.has_cloud
-            verdict = Verdict.CLOUD if is_cloud else Verdict.INDEPENDENT
-            return Selection(ranked(ks, 0)[0] if ks[0] > 1 else 1, verdict, (), len(self._rows.sample))
-        verdict, share = (
-            (Verdict.PEAK, _LEAST_SHARE) if peak <= self.ks[-1] else (Verdict.SPLINTERS, _USABLE_SHARE)
+    def _explore(self, path: Path) -> tuple[Selection, Path]:
+        path.explore(max(self.ks[0], *path.fits), self._top)
+        criteria, search = path.criteria(), path.search
+        ks, peak = [k for k in self.ks if k in criteria] or [max(criteria)], self._natural(path)
+        finest, n_rows = max(criteria, key=criteria.__getitem__), round(search.n_rows)
+        scores, judged = Scores(search, self.weights), path.fits[peak or finest]
+        with _progress.listening(None):
+            are_groups = finest > 1 and beats_chance(search, judged) and not scores.are_bands(judged)
+        if not are_groups:
+            along = tuple(self.table.schema.used[j].name for j in scores.along())
+            verdict = Verdict.CONTINUUM if along else Verdict.NOTHING
+            return Selection(ks[0], verdict, (), n_rows, along), path
+        # The share suits a choice among ten. Among fifty, each cluster is due a fifth as much.
+        due = _WORTH * criteria[finest] * min(1, DEFAULT_KS[-1] / self.ks[-1])
+        ranked = sorted(
+            (k for k in criteria if k > 1),
+            key=lambda k: abs(k - peak - 0.1) if peak else due * k - criteria[k],
         )
-        best, *others = ranked([k for k in ks if k > 1] or ks, share)
-        return Selection(best, verdict, tuple(k for k in others[:2] if values[k] > 0), len(self._rows.sample))
+        best, *others = [k for k in ranked if k in ks] or ks
+        verdict = (
+            Verdict.RANGE_END
+            if ranked[0] > self.ks[-1]
+            else Verdict.GROUPS
+            if peak or best >= finest
+            else Verdict.SUMMARY
+        )
+        return Selection(
+            best, verdict, tuple(k for k in others[:2] if criteria[k] > 0), n_rows, (), finest
+        ), path
 
-    def _beats_chance(self, criterion: Criterion, k: int) -> bool:
-        """Whether k clusters pay their price, and by more than they do once the columns are shuffled."""
-        margin = criterion.values()[k] - 4 * criterion.noise(2)
-        if margin <= 0 or margin > criterion.price(k):  # chance gains about the price, never twice that
-            return margin > 0
-        self._chance.extend(k)
-        return margin > max(self._chance.values().values())
+    def _natural(self, path: Path) -> int:
+        """The number at which the criterion stops rising all at once, or 0 if it only tails off."""
+        criteria, search = path.criteria(), path.search
+        best = max(criteria.values())
+        for k in (k for k in criteria if k - 1 in criteria and (k + 1 in criteria or k == len(search.rows))):
+            step, beyond = criteria[k] - criteria[k - 1], best - criteria[k]
+            if step <= 0 or beyond > _KNEE * step + search.noise(path.fits[2]):
+                continue
+            if step < _WORTH * best / (k - 1) and not _stand_apart(path, k):
+                return 0
+            while criteria.get(k + 1, 0) > criteria[k] and _stand_apart(path, k + 1):
+                k += 1
+            return k
+        return 0
+
+    def _solution(self, k: int) -> Centres:
+        if k == self.choice.best_k and not self.known:
+            run = self.run
+        elif self._judge is self.method:
+            run = self.path.fits[k]
+        else:
+            run = with_clusters(self.method, k).fit(self._rows, self._rng(k))
+        sizes = run.statistics.sizes
+        return run.centres.take(np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)])
 
     @cached_property
-    def _chance(self) -> Criterion:
-        rng = self._rng(1)
-        return Criterion(self._blank, shuffled(self._rows, rng), rng)
+    def weights(self) -> NDArray[np.float64]:
+        """Those of the used columns."""
+        weights = self.method.column_weights
+        return self.table.schema.weights_of(None if isinstance(weights, str) else weights)
 
-    def _fit_sample(self, k: int) -> Run:
-        if k not in self._runs:
-            table = self.table if self.table.is_small else self._rows
-            _progress.report(None)
-            with _progress.listening(None):
-                self._runs[k] = with_clusters(self.method, k).fit(table, deepcopy(self.seed))
-        return self._runs[k]
+    @cached_property
+    def _judge(self) -> MixtureMethod:
+        """The method itself if it can judge, which needs shrinkage, and each column once or not at all."""
+        method, has_say = self.method, self.weights > 0
+        if isinstance(method, MixtureMethod) and method.smoothing == 1 and (self.weights == has_say).all():
+            return method
+        weights = {
+            column.name: float(each) for column, each in zip(self.table.schema.used, has_say, strict=True)
+        }
+        return MixtureMethod(
+            column_weights=weights, chains=method.chains if isinstance(method, MixtureMethod) else "auto"
+        )
 
-    # The evidence
-
-    def _scores(self, k: int) -> tuple[float | None, float | None]:
-        """The silhouette and the stability of the method's own k clusters."""
-        if k == 1:
-            return None, None
-        rng = self._rng(k)
-        with _progress.listening(None):
-            if k in self.known:
-                centres = self.known[k]
-            elif k in self._runs:
-                centres = self._runs[k].centres
-            elif isinstance(self.method, MixtureMethod):
-                centres = self._criterion.ladder.rungs[k].centres
-            else:
-                centres = with_clusters(self.method, k).fit(self._rows, rng).centres
-            overlaps = stability(self.method, centres, self._rows, rng, _N_RESAMPLES)
-        return silhouette(self._points, centres.assign(self._rows.sample)[0]), float(overlaps.mean())
-
-    # What both read
+    @cached_property
+    def search(self) -> Search:
+        """That with the table's usual families."""
+        return self._judge.search(self.table, max(self.ks[-1], DEFAULT_KS[-1]), self._rng(0))
 
     @cached_property
     def _rows(self) -> Table:
-        return observations(self.table, max(MOST_ROWS, 60 * self.ks[-1]))
-
-    @cached_property
-    def _points(self) -> np.ndarray:
-        return points(self._rows.sample)
+        return observations(self.table)
 
     @property
     def _top(self) -> int:
-        return min(self.ks[-1] + _BEYOND, len(self.table.sample), len(self._rows.sample))
-
-    @cached_property
-    def _blank(self) -> Mixture:
-        weights = self.method.column_weights
-        schema = self.table.schema
-        # The criterion is a likelihood, so a column counts once or not at all.
-        counts = schema.weights_of(None if isinstance(weights, str) else weights) > 0
-        names = (column.name for column in schema.used)
-        return MixtureMethod(column_weights=dict(zip(names, counts, strict=True))).blank(self._rows)
+        return min(self.ks[-1] + _BEYOND, len(self.search.rows))
 
     def _rng(self, purpose: int) -> Generator:
         """A stream for each purpose, so that asking for evidence changes nothing else."""
         return np.random.default_rng([int(deepcopy(self.seed).integers(2**63)), purpose])
+
+
+def _stand_apart(path: Path, k: int) -> bool:
+    return bool(overlaps(path.search, path.fits[k]).max() < _APART)

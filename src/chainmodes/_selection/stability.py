@@ -1,5 +1,6 @@
-"""How well each cluster comes back when the rows are resampled (Hennig, 2007)."""
+"""How well each cluster comes back when the rows are resampled and clustered afresh (Hennig, 2007)."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
@@ -10,39 +11,38 @@ from numpy.typing import NDArray
 from .. import _progress
 from .._methods import Centres, Method
 from .._methods.centres import Labels
-from .._methods.loop import converge
 from .._methods.mixture import Mixture
+from .._methods.mixture.search import Search
 from .._table import Table
-from .ladder import Ladder
+from .path import Path
 from .resampling import observations, resampled
 
 N_RESAMPLES = 8
-_MOST_STEPS = 30
 
 
 def cluster_stability(
     method: Method, centres: Centres, table: Table, rng: Generator, n_resamples: int = N_RESAMPLES
 ) -> NDArray[np.float64]:
+    """Each cluster's mean Jaccard overlap with its closest match. One with none of the rows gets 0."""
     _progress.report("Resampling the rows")
-    return stability(method, centres, observations(table), rng, n_resamples)
+    return stabilities(method, {len(centres): centres}, table, rng, n_resamples)[len(centres)]
 
 
-def stability(
-    method: Method, centres: Centres, table: Table, rng: Generator, n_resamples: int
-) -> NDArray[np.float64]:
-    """Each cluster's mean Jaccard overlap with its closest match among the clusters of a resample.
-
-    `table` holds rows of weight 1. A cluster with none of them gets 0.
-    """
-    k, labels = len(centres), centres.assign(table.sample)[0]
-    if k == 1:
-        return np.ones(1)
-    overlaps = []
-    for _ in _progress.counted(range(n_resamples), n_resamples):
+def stabilities(
+    method: Method, solutions: Mapping[int, Centres], table: Table, rng: Generator, n_resamples: int
+) -> dict[int, NDArray[np.float64]]:
+    """`cluster_stability` for solutions with different numbers of clusters, on the same resamples."""
+    table = observations(table)
+    labels = {k: centres.assign(table.sample)[0] for k, centres in solutions.items() if len(centres) > 1}
+    overlaps = {k: np.full(len(centres), float(k not in labels)) for k, centres in solutions.items()}
+    for _ in _progress.counted(range(n_resamples if labels else 0), n_resamples):
         with _progress.listening(None):
-            refitted = _refit(method, centres, resampled(table, rng), rng)
-        overlaps.append(_best_overlaps(labels, refitted.assign(table.sample)[0], k))
-    return np.mean(overlaps, axis=0)
+            refits = _refits(method, {k: solutions[k] for k in labels}, resampled(table, rng), rng)
+        for k, refit in refits.items():
+            overlaps[k] += (
+                _best_overlaps(labels[k], refit.assign(table.sample)[0], len(overlaps[k])) / n_resamples
+            )
+    return overlaps
 
 
 def with_clusters(method: Method, k: int, **settings: Any) -> Method:
@@ -52,21 +52,20 @@ def with_clusters(method: Method, k: int, **settings: Any) -> Method:
     return replace(method, n_clusters=k, **settings)
 
 
-def _refit(method: Method, centres: Centres, table: Table, rng: Generator) -> Centres:
-    """The better of a fresh fit and one that goes on from `centres`.
-
-    With fresh fits alone, a quick search that missed the optimum would pass for instability in the data.
-    """
-    k, rows = len(centres), table.sample
-    labels = centres.assign(rows)[0]
-    if isinstance(centres, Mixture):
-        ladder = Ladder.of(replace(centres.with_pairs(centres.pairs), unit=1.0), table, rng)
-        ladder.adopt(labels, k)
-        ladder.climb(min(k, len(rows)))
-        return ladder.rungs[k].centres
-    fresh = with_clusters(method, k, n_init=4).fit(table, rng).centres.assign(rows)[0]
-    starts = (centres.update(centres.count(rows, start, k)) for start in (labels, fresh))
-    return min((converge(start, rows, _MOST_STEPS) for start in starts), key=lambda run: run.cost).centres
+def _refits(
+    method: Method, solutions: Mapping[int, Centres], table: Table, rng: Generator
+) -> dict[int, Centres]:
+    """Fresh fits, which know nothing of the solutions' clusters. A mixture keeps its choice of families."""
+    sizes = {k: min(len(centres), len(table.sample)) for k, centres in solutions.items()}
+    first = next(iter(solutions.values()))
+    if not isinstance(first, Mixture):
+        return {k: with_clusters(method, size).fit(table, rng).centres for k, size in sizes.items()}
+    search = Search.of(first, table.sample, max(sizes.values()), method.max_iter, rng)
+    if len(sizes) == 1:
+        return {k: search.quick(size).centres for k, size in sizes.items()}
+    path = Path(search)
+    path.explore(max(sizes.values()), max(sizes.values()))
+    return {k: path.fits[size].centres for k, size in sizes.items()}
 
 
 def _best_overlaps(labels: Labels, others: Labels, k: int) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """The settings of the chain mixture, and its way from a sample to all rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
@@ -8,19 +8,21 @@ import numpy as np
 from ..._errors import InputError
 from ..._saved import Saved
 from ..._table import Rows, Schema, Table
-from ..loop import Run, converge, converge_on
+from ..loop import Run, converge
 from ..method import Method
-from ..search import search_rows
-from .chains import MOST_LEVELS
-from .coding import Coding
+from .association import by_association
+from .chance import beats_chance
+from .families import Family
+from .families.base import SearchRows
 from .model import Mixture
-from .scale import Scale
+from .redundancy import with_repeats
+from .regression import with_offsets, with_remarks
 from .search import TOLERANCE, Fit, Search, relative
 from .starts import Partitions
-from .structure import Structure
+from .structure import families_of
 
 _SEARCH_ROWS = 4096
-_MOST_PASSES = 30  # over all rows of a large table, which start from the sample's optimum
+_MOST_COUNTED = 1e25
 _MOST_SMOOTHING = 1e6
 
 
@@ -41,54 +43,50 @@ class MixtureMethod(Method):
                 f"smoothing must be a number from 0 (none) to a million; got {self.smoothing!r}."
             )
 
-    def blank(self, table: Table) -> Mixture:
-        """A mixture with no clusters and no chains yet."""
-        scales = [Scale.of(numbers, table.sample.weights) for numbers in table.sample.numbers]
-        weights = table.schema.weights_of(self.column_weights)
-        return Mixture.blank(Coding.with_scales(table.schema, scales), weights, float(self.smoothing))
+    def families(self, table: Table, rows: Rows) -> list[Family]:
+        """What models the table's columns. `rows` are those of the search."""
+        return families_of(table, rows, table.schema.weights_of(self.column_weights), self.chains is None)
+
+    def search(self, table: Table, most_clusters: int, rng: np.random.Generator) -> Search:
+        if table.weight > _MOST_COUNTED:  # shares of rows are held in single precision
+            raise InputError(
+                f"The counts add up to {table.weight:g} rows. If they are survey weights, say so."
+            )
+        rows = SearchRows.of(table.observations(max(_SEARCH_ROWS, 48 * most_clusters)))
+        unfitted = Mixture.unfitted(table.schema, self.families(table, rows), float(self.smoothing))
+        return Search(unfitted, rows, Partitions.of(unfitted, rows, most_clusters), self.max_iter, rng)
 
     def fit(self, table: Table, rng: np.random.Generator) -> Fit:
-        if not 1e-25 < table.weight < 1e30:  # shares of rows are held in single precision
-            raise InputError(f"The row weights add up to {table.weight:g}. Rescale them to a mean of 1.")
-        blank = self.blank(table)
-        rows = search_rows(table.sample, self.n_clusters, rng, _SEARCH_ROWS)
-        partitions = Partitions.of(blank, _observations(blank, table, rows), min(self.n_clusters, len(rows)))
-        search = Search(partitions, None if self.n_init == "auto" else int(self.n_init), self.max_iter, rng)
-        return self._finish(Structure(search, blank).best() if self.chains else search.best(blank), table)
+        return self.fit_with(self.search(table, self.n_clusters, rng), table)
 
-    def _finish(self, fit: Fit, table: Table) -> Fit:
-        """Converge on the whole sample, which is cheap, and then on all rows."""
+    def fit_with(self, search: Search, table: Table) -> Fit:
+        k, n_runs = (
+            min(self.n_clusters, len(search.rows)),
+            None if self.n_init == "auto" else int(self.n_init),
+        )
+        fit = search.plain(k, n_runs) if n_runs else search.best(k)
+        if self.chains and k > 1:
+            found = by_association(search, fit, n_runs)
+            if found is None and (repeating := with_repeats(search)) and not beats_chance(search, fit):
+                found = repeating, repeating.plain(k, n_runs) if n_runs else repeating.best(k)
+            search, fit = found or (search, fit)
+            if shifted := with_offsets(search, fit):
+                fit = shifted.finish(shifted.begin(search.labels(fit), k))
+                fit = fit if n_runs else shifted.regrouped(fit, patience=1)
+        return self.finish(fit, search.rows, table)
+
+    def finish(self, fit: Fit, rows: Rows, table: Table) -> Fit:
+        """Converge on the whole sample, and then pass once over all rows."""
         mixture = fit.centres.take(np.flatnonzero(fit.statistics.sizes))
         # Without smoothing the aim is the maximum of the likelihood itself, to as many digits as it has.
-        tolerance = relative(TOLERANCE, fit) * (1 if self.smoothing else 1e-4)
-        sample = _observations(mixture, table, table.sample)
-        polished = converge(mixture, sample, self.max_iter, tolerance / 4)
+        tolerance = relative(TOLERANCE, fit) * (1 / 4 if self.smoothing else 1e-4)
+        if len(rows) < len(table.sample):
+            rows = SearchRows.of(table.observations(len(table.sample)))
+        polished = converge(mixture, rows, self.max_iter, tolerance)
         if polished.statistics.sizes.all():  # else the last digits would have cost a cluster
-            mixture = polished.centres
-        if not table.is_small:
-            return converge_on(table, mixture, min(self.max_iter, _MOST_PASSES), tolerance)
-        statistics = mixture.summarise(table.sample)
-        return Run(mixture.with_means(statistics), statistics, polished.n_iter)
+            mixture = polished.centres.take(np.argsort(-polished.statistics.sizes, kind="stable"))
+        return Run(*with_remarks(mixture, rows).final_pass(table), polished.n_iter)
 
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Mixture:
-        scales = [Scale.restore(scale) for scale in state["scales"].entries(len(schema.numeric))]
-        coding = Coding.with_scales(schema, scales)
-        pairs = state["pairs"].array(np.int64, (None, 2))
-        state["pairs"].require(
-            np.isin(pairs, coding.chain_columns).all() and (coding.n_levels[pairs] <= MOST_LEVELS).all(),
-            "names a column that cannot be chained",
-        )
-        weights = state["weights"].array(np.float64, (coding.n_lone,), 0, 1e30)
-        smoothing, unit = state["smoothing"].number(0, _MOST_SMOOTHING), state["unit"].number(1e-300, 1)
-        blank = Mixture.blank(coding, weights, smoothing, pairs, unit)
-        counts = state["counts"].array(np.float64, (n_clusters, len(blank.cells)), 0, 1e100)
-        sums = state["sums"].array(np.float64, (n_clusters, len(scales) + 1, 2))
-        state["sums"].require((sums[:, -1] >= 0).all(), "gives a cluster a negative size")
-        return replace(blank, counts=counts, sums=sums)
-
-
-def _observations(mixture: Mixture, table: Table, rows: Rows) -> Rows:
-    """Binned rows whose weights count observations. A drawn row is one, however many rows it stands for."""
-    is_whole = table.is_small and len(rows) == len(table.sample)
-    return mixture.binning.binned(rows, 1.0 if is_whole else float(np.median(rows.weights)))
+        return Mixture.restore(schema, n_clusters, state)

@@ -1,249 +1,258 @@
-"""The mixture as `Centres`: `summarise` is the E-step, and the counts that it returns imply the M-step."""
+"""Class proportions and families as `Centres`: `summarise` is the E-step, and `update` the M-step."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._kernels import mixture as kernels
-from ..._kernels.cells import LANES, Layout, lowest_scores, share_cells, sum_numbers
-from ..._table import Rows
-from ..cells import Cells, from_lanes
-from ..centres import Labels, Statistics, total_cost
-from ..frequencies import Frequencies
-from .chains import NO_PAIRS, Evidence, Pairs, pair_layout
-from .coding import Coding
-from .marginals import Marginals, estimate
+from ..._kernels.mixture import to_log_odds, to_shares
+from ..._saved import Saved
+from ..._table import Rows, Schema, Table
+from ..cells import Cells
+from ..centres import Centres, Labels, Remark, Statistics, count_rows, means_of, total_cost
+from .families import Categorical, Clusters, Family
+from .families.base import Costs, Shares
+
+F = TypeVar("F", bound=Family)
 
 _PRIOR_SIZE = 4.0  # rows added to every cluster, which keeps EM from starving one that starts small
-_PRIOR_ROWS = 4.0  # rows that smooth a child's distribution for each level of its parent
-
-
-class Link(NamedTuple):
-    """A chain in one cluster's forest, between two of the schema's `used` columns."""
-
-    parent: int
-    child: int
-    chain: int
-    """Its index among `Mixture.pairs`."""
+_UNSEEN_COST = 10.0  # nats: that of a level which one row in 20,000 has
+_CHANCE_MARGIN = 1.5  # clusters are fitted to the rows, so they differ by more than given groups would
 
 
 @dataclass(frozen=True, eq=False)
-class Mixture(Frequencies):
+class Mixture(Centres):
     """A row's cost in a cluster is minus the log of the probability of the cluster and the row together.
 
-    All parameters follow from the counts, each cluster's forest included, so that statistics can be pooled,
-    streamed and saved like those of any other method. `sums` treats a row's probability of belonging as one
-    more numeric column, the last: it holds each cluster's expected size, and that size weighted by certainty.
+    In its `Statistics`, `counts` holds those of the families end to end. `sums` holds each cluster's expected
+    size, and that size weighted by certainty, whereas `sizes` counts a row for its likeliest cluster alone.
     """
 
-    binning: Coding
-    pairs: Pairs
-    """The chains from which each cluster picks its forest."""
+    schema: Schema
+    families: tuple[Family, ...]
     smoothing: float
-    unit: float
-    """The weight of one observation."""
+    proportions: NDArray[np.float64]
+    widths: tuple[int, ...]
+    """The length of each family's line of statistics."""
+    typical: Rows | None = None
+    """The centroids, once a fit is final."""
 
     @classmethod
-    def blank(
-        cls, coding: Coding, weights: NDArray, smoothing: float, pairs: Pairs = NO_PAIRS, unit: float = 1.0
-    ) -> Self:
-        """A mixture with no clusters yet. `weights` are those of the lone columns."""
-        cells = Cells(
-            coding.n_levels, [(j,) for j in range(coding.n_lone)] + list(map(tuple, pairs.tolist()))
+    def unfitted(cls, schema: Schema, families: list[Family], smoothing: float) -> Self:
+        nobody = _empty_rows(schema, 0), np.empty((1, 0), np.float32)
+        widths = tuple(family.statistics(*nobody).shape[1] for family in families)
+        return cls(schema, tuple(families), smoothing, np.empty(0), widths)
+
+    def __len__(self) -> int:
+        return len(self.proportions)
+
+    def of_type(self, kind: type[F]) -> list[F]:
+        return [family for family in self.families if isinstance(family, kind)]
+
+    def swapped(self, old: Family, new: Family) -> Self:
+        """An unfitted mixture with one family in the place of another."""
+        return self.unfitted(
+            self.schema, [new if each is old else each for each in self.families], self.smoothing
         )
-        weights = np.concatenate([weights, weights[coding.lone_columns(pairs)].min(axis=1)])
-        counts, sums = np.empty((0, len(cells))), np.empty((0, 1, 2))
-        return cls(coding.schema, coding, cells, weights, counts, sums, pairs, smoothing, unit)
 
-    def with_pairs(self, pairs: Pairs) -> Self:
-        """A blank mixture like this one, but with other chains to pick from."""
-        return self.blank(self.binning, self.column_weights, self.smoothing, pairs, self.unit)
+    # The two steps
 
-    def in_units(self, unit: float) -> Self:
-        """The same model, for rows among which one observation weighs `unit`."""
-        factor = unit / self.unit
-        return replace(self, counts=self.counts * factor, sums=self.sums * factor, unit=unit)
+    def summarise(self, rows: Rows) -> Statistics:
+        odds = self._prior_costs(rows)
+        collectors = [family.e_step(rows, odds) for family in self.families]
+        labels, costs, totals = _to_odds(odds)
+        sums = np.empty((len(self), 2))
+        to_shares(odds, totals, rows.weights, sums)
+        counts = np.hstack([sums[:, :0], *(collect(odds) for collect in collectors)])
+        return Statistics(total_cost(rows, costs), np.bincount(labels, rows.weights, len(self)), counts, sums)
 
-    def with_means(self, statistics: Statistics) -> Self:
-        """The same model, with the numbers' means that a fit on binned rows could not take."""
-        return replace(self, sums=np.concatenate([statistics.sums[:, :-1], self.sums[:, -1:]], axis=1))
+    def count(self, rows: Rows, labels: Labels, n_clusters: int, cost: float = 0.0) -> Statistics:
+        shares: Shares = np.zeros((n_clusters, len(rows)), np.float32)
+        shares[labels, np.arange(len(rows))] = rows.weights
+        sizes = np.bincount(labels, rows.weights, n_clusters)
+        counts = np.hstack([shares[:, :0], *(family.statistics(rows, shares) for family in self.families)])
+        return Statistics(cost, sizes, counts, np.column_stack([sizes, sizes]))
 
-    @property
-    def column_weights(self) -> NDArray[np.float64]:
-        return self.weights[: self.binning.n_lone]
-
-    # The M-step
-
-    @cached_property
-    def proportions(self) -> NDArray[np.float64]:
-        sizes = self.sums[:, -1, 0] / self.unit + _PRIOR_SIZE * self.smoothing + 1e-12
-        return sizes / sizes.sum()
-
-    @cached_property
-    def marginals(self) -> Marginals:
-        sizes, certain = self.sums[:, -1].T
+    def update(self, statistics: Statistics) -> Self:
+        sizes, certain = statistics.sums.T.copy()
+        # By chance, χ² has one degree of freedom less than there are clusters, and fewer if rows are shared.
         freedom = max((certain / (sizes + 1e-300)).sum() - 1, 0)
-        return estimate(self.binning, self.counts / self.unit, freedom, self.smoothing)
+        clusters = Clusters(sizes, self.smoothing, _CHANCE_MARGIN * self.smoothing * freedom)
+        families = tuple(family.update(own, clusters) for family, own in self.parts_of(statistics))
+        padded = sizes + (_PRIOR_SIZE * self.smoothing + 1e-12)
+        return type(self)(self.schema, families, self.smoothing, padded / padded.sum(), self.widths)
 
-    @cached_property
-    def evidence(self) -> Evidence:
-        return Evidence.of_counts(self.binning, self._pair_layout, self._pair_counts)
+    def parts_of(self, statistics: Statistics) -> list[tuple[Family, NDArray[np.float64]]]:
+        """Each family with its own statistics."""
+        parts, first = [], 0
+        for family, width in zip(self.families, self.widths, strict=True):
+            parts.append((family, np.ascontiguousarray(statistics.counts[:, first : first + width])))
+            first += width
+        return parts
 
-    @cached_property
-    def children(self) -> NDArray[np.int8]:
-        """See `Evidence.forests`."""
-        return self.evidence.forests()
-
-    @cached_property
-    def factors(self) -> NDArray[np.float64]:
-        """Shape (n_clusters, n_cells). A row's probability in a cluster is the product over its cells."""
-        coding, alone = self.binning, self.marginals.probabilities
-        if not len(self.pairs):
-            return alone
-        prior_rows = _PRIOR_ROWS * self.smoothing + 1e-12
-        lifts = kernels.chain_lifts(
-            self._pair_counts,
-            self._pair_layout,
-            self.children,
-            coding.with_coarse(alone),
-            coding.starts,
-            prior_rows,
+    def take(self, clusters: NDArray[np.integer]) -> Self:
+        families, proportions = (
+            tuple(family.take(clusters) for family in self.families),
+            self.proportions[clusters],
         )
-        return np.hstack([alone, lifts])
+        if len(clusters) < len(self):
+            proportions = proportions / proportions.sum()
+        typical = self.typical and self.typical.take(clusters)
+        return replace(self, families=families, proportions=proportions, typical=typical)
 
-    def cell_costs(self) -> NDArray[np.float32]:
-        return -np.log(self.factors).astype(np.float32)
+    def equals(self, other: Self) -> bool:
+        """EM has no fixed point short of rounding. It stops by its tolerance."""
+        return False
 
-    @cached_property
-    def _table(self) -> NDArray[np.float32]:
-        # Every row is in just one cell of the first column, which can therefore carry the cluster's own cost.
-        table = super()._table
-        own = np.full(len(table) * LANES, 1e30, np.float32)
-        own[: len(self)] = -np.log(self.proportions)
-        table[:, : self.binning.starts[1]] += own.reshape(-1, 1, LANES)
-        return table
+    # Rows
 
-    @cached_property
-    def _pair_layout(self) -> Layout:
-        return pair_layout(self.binning, self.pairs)
-
-    @cached_property
-    def _pair_counts(self) -> NDArray[np.float64]:
-        return self.counts[:, self.binning.lone.cells.stop :] / self.unit
-
-    # The E-step
-
-    def _odds(self, codes: NDArray) -> tuple[Labels, NDArray, NDArray, NDArray]:
-        """Each row's likeliest cluster, its cost, its odds against that cluster in lanes, and their sum."""
-        odds = self.cells.score(codes, self._table)
-        labels, lowest = lowest_scores(odds, len(self))
-        kernels.to_log_odds(odds, lowest)
-        totals = kernels.total_odds(np.exp(odds, out=odds))
-        return labels, lowest - np.log(totals), odds, totals
+    def distances(self, rows: Rows) -> NDArray[np.float32]:
+        return self._costs(rows).T
 
     def assign(self, rows: Rows) -> tuple[Labels, NDArray]:
         """Each row's likeliest cluster, and minus the log of its probability under the whole mixture."""
-        return self._odds(self.codes(rows))[:2]
+        return _to_odds(self._costs(rows))[:2]
 
     def posteriors(self, rows: Rows) -> NDArray[np.float64]:
         """The probability of each cluster given each row, shape (n_rows, n_clusters)."""
-        odds = from_lanes(self._odds(self.codes(rows))[2], len(self)).T.astype(np.float64)
-        return odds / odds.sum(axis=1, keepdims=True)
+        _to_odds(odds := self._costs(rows))
+        return (odds / odds.sum(axis=0, dtype=np.float64)).T
 
     def confidence(self, rows: Rows) -> NDArray[np.float32]:
         """How much likelier a row's cluster is than the next."""
-        ranked = np.sort(np.pad(self.posteriors(rows), ((0, 0), (0, 1))))
-        return (ranked[:, -1] - ranked[:, -2]).astype(np.float32)
-
-    def shape_gains(self, whole: "Mixture", statistics: Statistics) -> NDArray[np.float64]:
-        """What a blend of these clusters gains on each column alone, over the fit of one cluster."""
-        lone, blend = (
-            self.binning.lone,
-            (self.proportions[:, None] * self.marginals.probabilities).sum(axis=0),
-        )
-        ratios = np.log(blend / whole.marginals.probabilities[0])
-        return lone.total(statistics.counts[0, lone.cells] * ratios) * self.column_weights
-
-    def summarise(self, rows: Rows) -> Statistics:
-        """Cells count shares of rows. Sizes and means count each row for its likeliest cluster alone."""
-        k, codes, weights = len(self), self.codes(rows), rows.weights
-        labels, costs, shares, totals = self._odds(codes)
-        certain = kernels.to_shares(shares, totals, weights).ravel()[:k]
-        counts = from_lanes(share_cells(codes, self.cells.layout, shares), k)
-        sums = np.empty((k, len(rows.numbers) + 1, 2))
-        sums[:, -1, 0], sums[:, -1, 1] = counts[:, : self.binning.starts[1]].sum(axis=1), certain
-        if len(rows.numbers):
-            sums[:, :-1] = sum_numbers(rows.numbers, labels, weights, k)
-        return Statistics(total_cost(rows, costs), np.bincount(labels, weights, k), counts, sums)
-
-    def count(self, rows: Rows, labels: Labels, n_clusters: int, cost: float = 0.0) -> Statistics:
-        counted = super().count(rows, labels, n_clusters, cost)
-        belonging = np.broadcast_to(counted.sizes[:, None, None], (n_clusters, 1, 2))
-        return replace(counted, sums=np.concatenate([counted.sums, belonging], axis=1))
-
-    # What the model says
-
-    def forest(self, cluster: int) -> list[Link]:
-        """The cluster's chains, the most informative first."""
-        columns, children = self.binning.lone_columns(self.pairs).tolist(), self.children[cluster].tolist()
-        ranked = np.argsort(-self.evidence.information[cluster], kind="stable").tolist()
-        used = (c for c in ranked if children[c] != kernels.UNUSED)
-        return [Link(columns[c][1 - children[c]], columns[c][children[c]], c) for c in used]
-
-    def linked_columns(self) -> list[tuple[int, int]]:
-        return [(link.parent, link.child) for c in range(len(self)) for link in self.forest(c)]
-
-    def of_link(self, values: NDArray, cluster: int, link: Link) -> NDArray:
-        """A chain's part of `counts` or `factors`, with the parent's codes down and the child's across."""
-        table = self.cells.of_chain(values[cluster], self.binning.n_lone + link.chain)
-        return table if self.children[cluster, link.chain] else table.T
-
-    @property
-    def column_parameters(self) -> NDArray[np.float64]:
-        """The free parameters that each cluster has for each lone column."""
-        coding = self.binning
-        n_free = coding.n_levels[: coding.n_lone] - 1.0
-        if coding.scales:
-            span, is_seen = coding.numeric, self.counts[:, coding.numeric.cells].any(axis=0)
-            n_off_curve = span.total(is_seen * (span.is_level - coding.on_curve))
-            n_free[coding.is_numeric] = np.where(
-                span.total(coding.on_curve), n_off_curve + 2, n_off_curve - 1
-            )
-        return n_free.clip(0) * (self.column_weights > 0)
-
-    @property
-    def n_parameters(self) -> int:
-        of_chains = self.evidence.n_parameters[self.children != kernels.UNUSED].sum()
-        return round(len(self) * (1 + self.column_parameters.sum()) - 1 + of_chains)
-
-    @property
-    def n_contrasts(self) -> float:
-        """The parameters by which clusters differ in lone columns, less what shrinkage took away."""
-        return (len(self) - 1) * (1 + float((self.column_parameters * self.marginals.trust).sum()))
-
-    @property
-    def chain_price(self) -> float:
-        """What the chains in use had to pay."""
-        return float(self.evidence.prices[self.children != kernels.UNUSED].sum())
+        labels, _, totals = _to_odds(odds := self._costs(rows))
+        odds[labels, np.arange(len(rows))] = 0
+        return (1 - odds.max(axis=0)) / totals
 
     def entropies(self, rows: Rows) -> NDArray[np.float64]:
         """How unsure each row's cluster is, in nats."""
         posteriors = self.posteriors(rows)
         return -(posteriors * np.log(posteriors)).sum(axis=1)
 
+    def column_costs(self, rows: Rows) -> NDArray[np.float32]:
+        costs = np.zeros((len(self.schema.used), len(self), len(rows)), np.float32)
+        for family in self.families:
+            family.column_costs(rows, costs)
+        return costs.transpose(2, 0, 1)
+
+    def outlier_scores(self, rows: Rows) -> NDArray[np.float64]:
+        """By how many standard deviations a row's cost exceeds what its known cells usually cost."""
+        excess, variance = np.zeros((2, len(self), len(rows)), np.float32)
+        for family in self.families:
+            family.surprises(rows, excess, variance)
+        posteriors = self.posteriors(rows).T
+        unseen = 0 if rows.n_unseen is None else _UNSEEN_COST * rows.n_unseen
+        return ((posteriors * excess).sum(axis=0) + unseen) / np.sqrt((posteriors * variance).sum(axis=0) + 1)
+
+    def sample(self, n_rows: int, rng: np.random.Generator) -> tuple[Rows, Labels]:
+        """Generated rows, and the cluster of each. A column with no say has its centroid's value."""
+        labels = rng.choice(len(self), n_rows, p=self.proportions / self.proportions.sum()).astype(np.int32)
+        rows, centroids = _empty_rows(self.schema, n_rows), self.centroids().take(labels)
+        for cluster in range(len(self)):
+            members = np.flatnonzero(labels == cluster)
+            drawn = rows.take(members)
+            for family in self.families:
+                family.draw(cluster, rng, drawn)
+            rows.codes[:, members], rows.numbers[:, members] = drawn.codes, drawn.numbers
+        codes = np.where(rows.codes, rows.codes, centroids.codes)
+        return Rows(codes, np.where(np.isnan(rows.numbers), centroids.numbers, rows.numbers)), labels
+
+    def _prior_costs(self, rows: Rows) -> Costs:
+        return np.repeat(-np.log(self.proportions[:, None]).astype(np.float32), len(rows), axis=1)
+
+    def _costs(self, rows: Rows) -> Costs:
+        costs = self._prior_costs(rows)
+        for family in self.families:
+            family.score(rows, costs)
+        return costs
+
+    # The model
+
+    @property
+    def n_parameters(self) -> int:
+        return round(len(self) - 1 + sum(family.n_parameters for family in self.families))
+
+    @property
+    def n_contrasts(self) -> float:
+        """The parameters by which clusters differ, less what shrinkage took away."""
+        return len(self) - 1 + sum(family.n_contrasts(len(self)) for family in self.families)
+
+    def concluded(self, table: Table) -> Self:
+        return self if self.typical else self.final_pass(table)[0]
+
+    def final_pass(self, table: Table) -> tuple[Self, Statistics]:
+        """The mixture with its centroids, and the sizes and cost of all rows."""
+        cells = Cells.of_columns(self.schema.n_levels)
+        counted = table.distinct.total(partial(self._count_cells, cells)).settled()
+        modes = cells.modes(counted.counts, len(self.schema.categorical)).T
+        means = means_of(counted.sums, np.array(np.nan)).T
+        return replace(
+            self, typical=Rows(np.ascontiguousarray(modes, self.schema.dtype), means.copy())
+        ), counted
+
+    def _count_cells(self, cells: Cells, rows: Rows) -> Statistics:
+        labels, costs = self.assign(rows)
+        return count_rows(
+            cells, rows.codes, rows.numbers, labels, rows.weights, len(self), total_cost(rows, costs)
+        )
+
     def centroids(self) -> Rows:
-        return Frequencies.centroids(replace(self, sums=self.sums[:, :-1]))
+        assert self.typical is not None
+        return self.typical
+
+    def linked_columns(self) -> list[tuple[int, int]]:
+        return [
+            (family.coding.columns[link.parent].source, family.coding.columns[link.child].source)
+            for family in self.of_type(Categorical)
+            for cluster in range(len(self))
+            for link in family.forest(cluster)
+        ]
+
+    def remarks(self) -> list[Remark]:
+        return [remark for family in self.families for remark in family.remarks()]
 
     def state(self) -> dict[str, Any]:
+        centroids = self.centroids()
         return {
-            "scales": [scale.state() for scale in self.binning.scales],
-            "pairs": self.pairs,
+            "proportions": self.proportions,
+            "families": [{"family": family.name} | family.state() for family in self.families],
             "smoothing": self.smoothing,
-            "unit": self.unit,
-            "weights": self.column_weights,
-            "counts": self.counts,
-            "sums": self.sums,
+            "modes": centroids.codes.T,
+            "means": np.nan_to_num(centroids.numbers.T),
+            "has_means": ~np.isnan(centroids.numbers.T),
         }
+
+    @classmethod
+    def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Self:
+        families = []
+        for saved in state["families"].entries():
+            saved["family"].require(saved["family"].of_type(str) in Family.by_name, "is not a known family")
+            families.append(Family.by_name[saved["family"].value].restore(schema, n_clusters, saved))
+        modes = state["modes"].array(schema.dtype, (n_clusters, len(schema.categorical)), 0, schema.n_levels)
+        means = state["means"].array(np.float32, (n_clusters, len(schema.numeric)))
+        means[~state["has_means"].array(np.bool_, means.shape)] = np.nan
+        return replace(
+            cls.unfitted(schema, families, state["smoothing"].number(0)),
+            proportions=state["proportions"].array(np.float64, (n_clusters,), 1e-300, 1),
+            typical=Rows(modes.T.copy(), means.T.copy()),
+        )
+
+
+def _to_odds(costs: Costs) -> tuple[Labels, NDArray[np.float32], NDArray[np.float32]]:
+    """Overwrite costs with odds against each row's likeliest cluster.
+
+    Gives that cluster, the row's cost under the whole mixture, and the sum of its odds.
+    """
+    labels, lowest = np.empty(costs.shape[1], np.int32), np.empty(costs.shape[1], np.float32)
+    to_log_odds(costs, labels, lowest)
+    totals = np.exp(costs, out=costs)[0].copy()
+    for odds in costs[1:]:  # in one order for any number of rows, which `sum` does not promise
+        totals += odds
+    return labels, lowest - np.log(totals), totals
+
+
+def _empty_rows(schema: Schema, n_rows: int) -> Rows:
+    codes = np.zeros((len(schema.categorical), n_rows), schema.dtype)
+    return Rows(codes, np.full((len(schema.numeric), n_rows), np.nan, np.float32))

@@ -1,122 +1,104 @@
-"""Which chains a table calls for.
+"""Which families a table calls for. This depends on neither the number of clusters nor the seed.
 
-Chains always raise the likelihood, but they can absorb the very dependence that marks a cluster. So clusters
-without chains are the rule, and two kinds of rival must each show that those clusters missed the point.
+A dependence that all clusters share belongs to the table, and clusters earn only what is left.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ... import _progress
-from ..centres import Labels
-from .chains import Evidence, Pairs, possible_pairs
-from .model import Mixture
-from .search import Fit, Search
+from ..._table import Rows, Schema, Table
+from .batteries import ordered_columns
+from .families import Categorical, Family, Gaussian, Ratings
+from .families.coding import Coded, Coding
+from .families.measures import Measures, Scale
+from .families.ratings import Battery
+from .numbers import parted, with_common_logarithm
+from .projection import principal_axes, standardised
+from .redundancy import counted_once
 
-_SCREENING_WORK = 200_000_000  # rows times pairs
-_MOST_CANDIDATES = 1024
-_N_STARTS = 8
-_CLEARLY = 1.4
-_FAINT = 0.5  # nats per row; two equal clusters that two columns mark without fail gain 0.69
-
-
-@dataclass(frozen=True, eq=False)
-class Structure:
-    search: Search
-    blank: Mixture
-
-    def best(self) -> Fit:
-        fit = self.search.best(self.blank)
-        if len(self._pairs) and len(fit.centres) > 1:
-            _progress.report("Looking for chains")
-            fit = self._without_echoes(fit) or fit
-            fit = self._by_association(fit) or fit
-        return fit
-
-    def _without_echoes(self, fit: Fit) -> Fit | None:
-        """Clusters in which a fact counts once, if `fit` rests on columns that merely repeat each other."""
-        echoes = self._pooled.echoes()
-        if not 0 < len(echoes) < self.blank.binning.n_lone / 2:  # what most columns repeat is the structure
-            return None
-        chained = self.blank.with_pairs(echoes)
-        discounted = self.search.begin(chained, self.search.labels(fit), n_steps=0)
-        if self._gain(fit) < _CLEARLY * self._gain(discounted):
-            return None
-        rival = self.search.best(chained)
-        return rival if self._overturns(rival, self._dependence(discounted)) else None
-
-    def _by_association(self, fit: Fit) -> Fit | None:
-        """Clusters that differ in how columns go together, if they explain clearly more than `fit` does."""
-        search, forest = self.search, self._pooled.chosen()
-        trials = list(self._association_trials(fit, forest))
-        if not trials:
-            return None
-        rival = min(trials, key=_priced)
-        for _ in range(2):
-            rival = search.finish(self._grow(search.labels(rival), forest))
-        if not self._overturns(rival, self._gain(fit)):
-            return None
-        return rival if search.n_init else search.regrouped(rival)
-
-    def _association_trials(self, fit: Fit, forest: Pairs) -> Iterator[Fit]:
-        """There are none if `fit` is strong, and better than the whole table's forest is on its own."""
-        search, chained = self.search, self.blank.with_pairs(forest)
-        n_starts = search.n_init or _N_STARTS
-        is_faint = self._gain(fit) < max(_FAINT * search.rows.weights.sum(), self._chance(fit))
-        whole = search.begin(chained, self._together, n_steps=0, k=1)
-        if len(forest) and (is_faint or _priced(whole) < _priced(fit)):
-            yield search.race(chained, [search.partitions.random], n_starts)
-        if is_faint:
-            for _ in range(n_starts // 2):
-                yield self._grow(search.partitions.local(search.rng), forest)
-
-    def _grow(self, labels: Labels, forest: Pairs) -> Fit:
-        """The first steps from a partition, with each part's own forest among the candidates."""
-        own = Evidence.of_rows(self.blank.binning, self._candidates, self.search.rows, labels).chosen()
-        return self.search.begin(self.blank.with_pairs(np.unique(np.vstack([forest, own]), axis=0)), labels)
-
-    def _overturns(self, rival: Fit, standing: float) -> bool:
-        return self._dependence(rival) > max(_CLEARLY * standing, self._chance(rival))
-
-    def _gain(self, fit: Fit) -> float:
-        """What the clusters explain that one cluster, with the same chains to pick from, does not."""
-        return _priced(self.search.undivided(fit)) - _priced(fit)
-
-    def _dependence(self, fit: Fit) -> float:
-        """The gain without the part that several curves make by fitting a lone column better than one."""
-        whole = self.search.undivided(fit)
-        return self._gain(fit) - float(fit.centres.shape_gains(whole.centres, whole.statistics).sum())
-
-    def _chance(self, fit: Fit) -> float:
-        """The gain that the clusters' parameters must bring, by Hannan and Quinn's criterion."""
-        return fit.centres.n_contrasts * float(np.log(np.log(self.search.rows.weights.sum() + 16)))
-
-    @cached_property
-    def _together(self) -> Labels:
-        return np.zeros(len(self.search.rows), np.int32)
-
-    @cached_property
-    def _pairs(self) -> Pairs:
-        return possible_pairs(self.blank.binning, self.blank.column_weights)
-
-    @cached_property
-    def _candidates(self) -> Pairs:
-        """All pairs or, if they are many, those that depend on each other most in the whole table."""
-        if len(self._pairs) <= _MOST_CANDIDATES:
-            return self._pairs
-        rows = self.search.rows.thin(max(_SCREENING_WORK // len(self._pairs), 256))
-        screened = Evidence.of_rows(self.blank.binning, self._pairs, rows, self._together[: len(rows)])
-        excess = (screened.information / rows.weights.mean() - screened.n_parameters / 2)[0]
-        strengths = excess / np.sqrt(screened.n_parameters[0] + 1)
-        return self._pairs[np.sort(np.argsort(-strengths, kind="stable")[:_MOST_CANDIDATES])]
-
-    @cached_property
-    def _pooled(self) -> Evidence:
-        return Evidence.of_rows(self.blank.binning, self._candidates, self.search.rows, self._together)
+_ROWS_PER_LEVEL = 10
+_FEW_LEVELS = 32
+_THIN = 3  # rows
+_MOST_COORDINATES = 40  # a pass costs their square, so more are replaced by...
+_N_AXES = 20
+_LEAST_VARIANCE = 3e-3
 
 
-def _priced(fit: Fit) -> float:
-    return fit.cost + fit.centres.chain_price
+def families_of(table: Table, rows: Rows, weights: NDArray[np.float64], is_independent: bool) -> list[Family]:
+    """Families for the used columns whose `weights` are not zero. `rows` are those of the search."""
+    schema, sample, among = table.schema, table.sample, np.flatnonzero(weights).tolist()
+    n_categorical = len(schema.categorical)
+    parts = [
+        parted(j, sample.numbers[j - n_categorical], sample.weights) for j in among if j >= n_categorical
+    ]
+    scales = [scale for scale, _ in parts if scale]
+    batteries: list[Battery] = []
+    if not is_independent:
+        if 0 < len(scales) <= _MOST_COORDINATES:
+            scales = with_common_logarithm(scales, [schema.used[scale.source] for scale in scales], rows)
+        batteries, ranked = ordered_columns(schema, among, weights, scales, rows)
+        scales = ranked + scales
+    rated = {scale.source for scale in scales}.union(*(battery.sources.tolist() for battery in batteries))
+    columns = [_category(schema, j, rows) for j in among if j < n_categorical and j not in rated]
+    columns += [coded for _, coded in parts if coded]
+    families: list[Family] = []
+    if columns := [column for column in columns if column.n_levels > 1]:
+        coding = Coding(tuple(columns if is_independent else counted_once(columns, rows)))
+        families.append(Categorical.unfitted(coding, weights[[column.source for column in coding.columns]]))
+    for block in _blocks(scales, weights, is_independent):
+        families.append(Gaussian.unfitted(_measures(block, rows), float(weights[block[0].source])))
+    return families + [Ratings.unfitted(battery, float(weights[battery.sources[0]])) for battery in batteries]
+
+
+def _category(schema: Schema, j: int, rows: Rows) -> Coded:
+    """Thin levels have no say: each would only hold its few rows wherever they began."""
+    n_levels, most = int(schema.n_levels[j]), max(_FEW_LEVELS, int(rows.weights.sum() / _ROWS_PER_LEVEL))
+    if n_levels <= most:
+        return Coded(j, np.arange(n_levels + 1))
+    totals = np.bincount(rows.codes[j], rows.weights, n_levels + 1)
+    totals[0] = 0
+    is_kept = totals > max(np.sort(totals)[-most - 1], _THIN)
+    return Coded(j, is_kept.cumsum() * is_kept)
+
+
+def _blocks(scales: list[Scale], weights: NDArray, is_independent: bool) -> Iterator[list[Scale]]:
+    """The sets of numbers that may be correlated. A density has one power, so weights part them."""
+    if is_independent:
+        yield from ([scale] for scale in scales)
+        return
+    for weight in sorted({weights[scale.source] for scale in scales}):
+        yield [scale for scale in scales if weights[scale.source] == weight]
+
+
+def _measures(scales: list[Scale], rows: Rows) -> Measures:
+    p = len(scales)
+    steps = np.array([_mean_squared_step(scale.ordinary(rows), rows.weights) for scale in scales])
+    plain = Measures(tuple(scales), np.zeros(p, np.float32), np.ones(p, np.float32), steps, np.empty((0, p)))
+    scores, means, deviations = standardised(plain.standardised(rows), rows.weights)
+    # Rounding hides how close together a cluster's values truly are, so it may not claim less.
+    floors = np.minimum(steps / deviations**2, 1) / 4 + _LEAST_VARIANCE
+    measures = replace(
+        plain, means=means.astype(np.float32), deviations=deviations.astype(np.float32), floors=floors
+    )
+    if p <= _MOST_COORDINATES:
+        return measures
+    points = (np.nan_to_num(scores) * np.sqrt(rows.weights / rows.weights.sum())).astype(np.float32)
+    variances, axes = principal_axes(
+        lambda lines: lines.astype(np.float32) @ points @ points.T, p, min(_N_AXES, max(len(rows) // 8, 2))
+    )
+    axes = axes.astype(np.float64) / np.sqrt(variances.clip(1e-3))[:, None]
+    return replace(measures, axes=axes, floors=axes**2 @ floors)
+
+
+def _mean_squared_step(numbers: NDArray[np.float32], weights: NDArray) -> float:
+    """From each value to its nearest neighbour."""
+    is_known = ~np.isnan(numbers)
+    values, inverse = np.unique(numbers[is_known], return_inverse=True)
+    if len(values) < 2:
+        return np.inf
+    gaps = np.diff(values.astype(np.float64))
+    steps = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
+    return float(np.average(steps[inverse] ** 2, weights=weights[is_known]))

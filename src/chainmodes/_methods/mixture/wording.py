@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._table import Name
-from .model import Link, Mixture
+from ..._table import Name, Schema
+from .families.categorical import Categorical, Link
+from .families.coding import Coded
+from .model import Mixture
 
 
 class Chain(NamedTuple):
@@ -21,25 +23,31 @@ class Chain(NamedTuple):
 
 
 def chains_of(mixture: Mixture) -> list[list[Chain]]:
-    """Each cluster's chains, the most informative first."""
-    return [[_describe(mixture, c, link) for link in mixture.forest(c)] for c in range(len(mixture))]
+    """Each cluster's chains, the strongest first."""
+    families = mixture.of_type(Categorical)
+    return [
+        [_describe(mixture.schema, family, c, link) for family in families for link in family.forest(c)]
+        for c in range(len(mixture))
+    ]
 
 
-def _describe(mixture: Mixture, cluster: int, link: Link) -> Chain:
-    columns, evidence, at = mixture.schema.used, mixture.evidence, (cluster, link.chain)
-    counts = mixture.of_link(mixture.counts, cluster, link)[1:, 1:] / mixture.unit
-    children = _values(mixture, link.child)
-    lines = zip(_values(mixture, link.parent), counts, strict=True)
-    values = {parent: children[line.argmax()] for parent, line in lines if line.sum() >= 0.5}
-    strength = min(float(evidence.information[at] / evidence.entropy[at]), 1.0)
-    return Chain(columns[link.parent].name, columns[link.child].name, strength, values)
+def _describe(schema: Schema, family: Categorical, cluster: int, link: Link) -> Chain:
+    parent, child = (family.coding.columns[j] for j in link[:2])
+    of_parent, of_child = (family.cells.of_chain(family.factors[cluster], j)[1:] for j in link[:2])
+    children, likeliest = _values(schema, child), (link.lifts[1:, 1:] * of_child).argmax(axis=1)
+    is_seen = ~np.isclose(link.lifts[1:, 1:], 1, atol=0.05).all(axis=1) | (of_parent > 0.05)
+    values = {
+        value: children[at]
+        for value, at, seen in zip(_values(schema, parent), likeliest, is_seen, strict=True)
+        if seen
+    }
+    return Chain(schema.used[parent.source].name, schema.used[child.source].name, link.strength, values)
 
 
-def _values(mixture: Mixture, j: int) -> list[Any]:
-    """What each code that chains read of a column stands for."""
-    column, coding = mixture.schema.used[j], mixture.binning
-    if not coding.is_numeric[j]:
-        return list(column.levels)
-    scale = coding.scale_of(j)
-    bounds = np.insert(scale.extent, 1, scale.edges[scale.cuts])
-    return list(pairwise(column.decode_numbers(bounds).tolist()))
+def _values(schema: Schema, coded: Coded) -> list[Any]:
+    """What each code stands for."""
+    column, cells = schema.used[coded.source], coded.first_cells[1:]
+    if not len(coded.bounds):
+        return column.decode_codes(cells)
+    ranges = list(pairwise(column.decode_numbers(coded.bounds).tolist()))
+    return [ranges[cell - 1] for cell in cells]

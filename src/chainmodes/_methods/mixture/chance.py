@@ -1,0 +1,45 @@
+"""Whether clusters are more than chance, and more than the shapes of single columns."""
+
+import numpy as np
+
+from ..._table import Rows
+from .search import ROUGHLY, Fit, Search
+
+CLEARLY = 1.4  # times as much as a rival must earn
+_SURE = 4.0  # standard deviations
+
+
+def evened(rows: Rows, size: int) -> Rows:
+    """So many rows of equal weight that stand for these, by systematic sampling."""
+    ends = np.cumsum(rows.weights)
+    drawn = np.searchsorted(ends[:-1], (np.arange(size) + 0.5) * ends[-1] / size)
+    return rows.take(drawn, np.full(size, ends[-1] / size))
+
+
+def shuffled(search: Search) -> Search:
+    """The same search with each column in an order of its own, so that nothing ties one to another."""
+    rng = np.random.default_rng(0)
+    rows = evened(search.rows, int(np.clip(round(search.n_rows), 1, max(len(search.rows), 4096))))
+    rows = Rows(rng.permuted(rows.codes, axis=1), rng.permuted(rows.numbers, axis=1), rows.weights)
+    return Search.of(search.unfitted, rows, 2, search.max_iter, rng)
+
+
+def beyond_shuffled(search: Search, chance: Search, fit: Fit) -> tuple[float, float]:
+    """The criterion of `fit`, and that which as many clusters reach on shuffled columns.
+
+    Both count from one cluster on the real rows, so the second has no credit for any dependence among them.
+    """
+    # If the clusters are only the humps of one column, they are there to be had on the shuffled rows too.
+    rivals = chance.quick(min(len(fit.centres), len(chance.rows))), chance.finish(fit, ROUGHLY)
+    rival = max(rivals, key=chance.criterion)
+    independent = chance.undivided.centres.summarise(search.rows).cost
+    return search.criterion(fit), chance.criterion(rival) - max(independent - search.undivided.cost, 0)
+
+
+def beats_chance(search: Search, fit: Fit) -> bool:
+    """Whether the clusters pay their penalty, and by more than they do once the columns are shuffled."""
+    margin = search.criterion(fit) - _SURE * search.noise(fit) / np.sqrt(max(len(fit.centres) - 1, 1))
+    # Chance gains about the penalty, never twice that. Only a number's shape can gain more.
+    if margin <= 0 or (margin > search.penalty(fit) and not len(search.rows.numbers)):
+        return bool(margin > 0)
+    return bool(margin > CLEARLY * beyond_shuffled(search, shuffled(search), fit)[1])

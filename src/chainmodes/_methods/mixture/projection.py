@@ -1,0 +1,34 @@
+"""Standard scores and principal axes."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Product = Callable[[NDArray], NDArray]
+
+
+def standardised(numbers: NDArray, weights: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """Each line with mean 0 and variance 1, blanks staying NaN; and the means and the deviations."""
+    shares = np.where(np.isnan(numbers), 0.0, weights)
+    shares /= shares.sum(axis=1, keepdims=True) + 1e-300
+    means = (shares * np.nan_to_num(numbers)).sum(axis=1)
+    centred = numbers - means[:, None]
+    deviations = np.sqrt((shares * np.nan_to_num(centred) ** 2).sum(axis=1))
+    deviations[deviations < 1e-20] = 1
+    return centred / deviations[:, None], means, deviations
+
+
+def principal_axes(scatter: Product, size: int, n_axes: int) -> tuple[NDArray, NDArray]:
+    """The leading eigenvalues of a symmetric matrix, and their eigenvectors as lines.
+
+    `scatter` multiplies lines by the matrix, which need never be formed (Halko, Martinsson and Tropp, 2011).
+    """
+    if size <= n_axes + 8:
+        basis = np.eye(size)
+    else:
+        basis = np.random.default_rng(0).normal(size=(n_axes + 4, size))
+        for _ in range(3):
+            basis = np.linalg.qr(scatter(basis).T)[0].T
+    values, vectors = np.linalg.eigh(scatter(basis) @ basis.T)
+    return values[::-1][:n_axes], vectors.T[::-1][:n_axes] @ basis

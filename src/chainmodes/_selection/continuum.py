@@ -1,0 +1,85 @@
+"""Telling separate groups from bands along one scale."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._methods.mixture.projection import principal_axes, standardised
+from .._methods.mixture.search import Fit, Search
+from .._table import Kind
+
+_NO_VALLEY = 0.3  # the overlap from which two normal humps of one size merge into one
+_TOUCHING = 0.08
+_IN_LINE = 0.93  # of the variance between clusters
+_MOST_LEVELS = 8
+_LOADING = 0.45
+
+
+def overlaps(search: Search, fit: Fit) -> NDArray[np.float64]:
+    """For each two clusters, the share of the smaller that lies under the other's density."""
+    posteriors, weights = fit.centres.posteriors(search.rows).T, search.rows.weights
+    common = np.array([(np.minimum(posteriors, own) * weights).sum(axis=1) for own in posteriors])
+    sizes = common.diagonal() + 1e-9
+    return common / np.minimum.outer(sizes, sizes) * ~np.eye(len(sizes), dtype=bool)
+
+
+def deepest_valley(overlaps: NDArray[np.float64]) -> float:
+    """The least overlap that must be crossed to reach every cluster from the first (Prim, 1957)."""
+    reach, is_left, deepest = overlaps[0].copy(), np.arange(len(overlaps)) > 0, 1.0
+    while is_left.any():
+        nearest = int(np.where(is_left, reach, -1).argmax())
+        deepest, is_left[nearest] = min(deepest, float(reach[nearest])), False
+        reach = np.maximum(reach, overlaps[nearest])
+    return deepest
+
+
+class Scores:
+    """The columns that have a say, as standard scores: a number, a rank, or a line for each level."""
+
+    def __init__(self, search: Search, weights: NDArray[np.float64]) -> None:
+        schema, rows = search.unfitted.schema, search.rows
+        lines: list[NDArray] = []
+        sources: list[int] = []
+        for j in np.flatnonzero(weights).tolist():
+            if j >= len(rows.codes):
+                numbers = rows.numbers[j - len(rows.codes)]
+                own = [np.where(numbers == numbers, np.searchsorted(np.sort(numbers), numbers), np.nan)]
+            else:
+                codes, column = np.where(rows.codes[j], rows.codes[j], np.nan), schema.used[j]
+                levels = (
+                    1 + np.argsort(-np.bincount(rows.codes[j], minlength=2)[1:], kind="stable")[:_MOST_LEVELS]
+                )
+                is_ordered = column.kind is Kind.ORDINAL or len(levels) <= 2
+                own = [codes] if is_ordered else list(0 * codes + (codes == levels[:, None]))
+            lines, sources = lines + own, sources + [j] * len(own)
+        self._search, self._sources = search, np.array(sources)
+        self._scores = np.nan_to_num(standardised(np.array(lines), rows.weights)[0]).astype(np.float32)
+
+    def are_bands(self, fit: Fit) -> bool:
+        """Whether the clusters make one hump; or three or more lie in a line, each running into the next.
+
+        Two clusters always lie in a line. They are bands if they only cut across what one cluster's own
+        covariance, or lean, already spans.
+        """
+        search, valley = self._search, deepest_valley(overlaps(self._search, fit))
+        if valley >= _NO_VALLEY or valley < _TOUCHING:
+            return valley >= _NO_VALLEY
+        shares = fit.centres.posteriors(search.rows).T * search.rows.weights
+        centres = shares @ self._scores.T / np.sqrt(shares.sum(axis=1, keepdims=True) + 1e-9)
+        _, lengths, axes = np.linalg.svd(centres, full_matrices=False)
+        if len(centres) > 2:
+            return bool(lengths[0] ** 2 > _IN_LINE * (lengths**2).sum())
+        leaning = (np.isin(self._sources, r.columns) for r in fit.centres.remarks() if r.kind == "lean")
+        return any(axes[0, items].sum() ** 2 > items.sum() / 2 for items in leaning)
+
+    def along(self) -> list[int]:
+        """The used columns on the first principal axis, strongest first, if it stands out from chance."""
+        weights = self._search.rows.weights
+        points = self._scores * np.sqrt(weights / weights.sum()).astype(np.float32)
+        (variance,), (axis,) = principal_axes(lambda lines: lines @ points @ points.T, len(points), 1)
+        loadings = np.abs(axis) * np.sqrt(max(variance, 0))
+        columns = dict.fromkeys(self._sources[np.argsort(-loadings)[: (loadings > _LOADING).sum()]].tolist())
+        by_chance = (1 + np.sqrt(len(points) / weights.sum())) ** 2  # Marchenko and Pastur's edge
+        is_one_category = np.bincount(self._sources).max() > 1 and variance < 2 * by_chance
+        return (
+            list(columns) if variance > 1.3 * by_chance and len(columns) > 1 and not is_one_category else []
+        )

@@ -1,0 +1,134 @@
+"""Views: the sets of columns that each carry a grouping of their own (compare Poon et al., 2013).
+
+Columns that have nothing to do with each other cannot share a grouping, so a table is first parted into
+blocks of dependent columns. Within a block, what is still dependent once a grouping is known may carry
+another.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _progress
+from .._table import Name, Rows
+from .choosing import Chooser
+from .ties import Ties
+
+MOST_VIEWS = 4
+_MOST_COLUMNS = 1000
+_FEWEST_COLUMNS = 3  # fewer categories cannot identify latent classes
+_LEADING_SHARE = 0.7
+_SAME = 0.6  # the share of a grouping's entropy from which another one merely repeats it
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A view, before its final fit."""
+
+    chooser: Chooser
+    columns: tuple[Name, ...]
+    """The used columns that are fitted, the most telling first."""
+    leading: tuple[Name, ...]
+    """The first of them, which say most of what all do."""
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    whole: Chooser
+    """The choice for all columns together."""
+
+    @cached_property
+    def first(self) -> list[Grouping]:
+        """A view for each block that holds groups, best first; or one of all columns."""
+        whole, among = self.whole, self._ties.columns
+        is_whole = whole.path.search.is_chained or len(among) > _MOST_COLUMNS
+        blocks = [] if is_whole else [block for block in self._ties.blocks(among) if self._is_enough(block)]
+        if not blocks or (len(blocks) == 1 and len(among) - len(blocks[0]) < _FEWEST_COLUMNS):
+            return [self._grouping(whole, among)]
+        found, loose = [], sorted(set(among).difference(*blocks))
+        for block in blocks[: 2 * MOST_VIEWS]:
+            if self._holds_groups(chooser := self._chooser(block)):
+                # A column too weak to be tied to any one other may still go with the grouping.
+                joining = self._ties.going_with(self._posteriors(chooser), loose)
+                loose = [j for j in loose if j not in joining]
+                found.append((chooser, block, joining))
+        # Ties do not show between columns of many thin levels.
+        if len(loose) >= _FEWEST_COLUMNS and self._holds_groups(chooser := self._chooser(loose)):
+            found.append((chooser, loose, []))
+        if not found or (len(found) == 1 and whole.choice.has_clusters):
+            return [self._grouping(whole, among)]
+        found.sort(key=lambda each: -each[0].path.criteria()[each[0].choice.best_k])
+        return [
+            self._grouping(self._chooser(block + joining) if joining else chooser, block + joining)
+            for chooser, block, joining in found[:MOST_VIEWS]
+        ]
+
+    @cached_property
+    def all(self) -> list[Grouping]:
+        """The first views, and then those that hide behind them."""
+        views = list(self.first)
+        for view in views:  # which grows
+            if (
+                len(views) < MOST_VIEWS
+                and self._holds_groups(view.chooser)
+                and len(view.columns) <= _MOST_COLUMNS
+            ):
+                views += self._behind(view, views)
+        return views
+
+    def _behind(self, view: Grouping, earlier: list[Grouping]) -> Iterator[Grouping]:
+        rest = [self._positions[name] for name in view.columns[len(view.leading) :]]
+        known = np.vstack([self._posteriors(each.chooser) for each in earlier])
+        tied = [j for block in self._ties.blocks(rest, known) for j in block]
+        if self._is_enough(tied) and self._holds_groups(chooser := self._chooser(tied)):
+            own = self._posteriors(chooser)
+            if all(self._shared_entropy(own, self._posteriors(each.chooser)) < _SAME for each in earlier):
+                yield self._grouping(chooser, tied)
+
+    def _is_enough(self, columns: list[int]) -> bool:
+        return len(columns) >= _FEWEST_COLUMNS or (
+            len(columns) == 2 and max(columns) >= len(self._rows.codes)
+        )
+
+    def _holds_groups(self, chooser: Chooser) -> bool:
+        """Columns that only repeat each other are no view, and chains have explained all of theirs."""
+        return chooser.choice.has_clusters and chooser.path.search is chooser.search
+
+    def _chooser(self, columns: list[int]) -> Chooser:
+        _progress.report("Looking for other groupings")
+        whole, used = self.whole, self.whole.table.schema.used
+        weights = {column.name: float(whole.weights[j]) * (j in columns) for j, column in enumerate(used)}
+        return Chooser(replace(whole.method, column_weights=weights), whole.table, whole.ks, whole.seed)
+
+    def _grouping(self, chooser: Chooser, columns: list[int]) -> Grouping:
+        told = self._ties.explained(self._posteriors(chooser), columns)[0]
+        order, used = np.argsort(-told, kind="stable"), chooser.table.schema.used
+        names = tuple(used[columns[at]].name for at in order)
+        return Grouping(
+            chooser, names, names[: 1 + np.searchsorted(told[order].cumsum(), _LEADING_SHARE * told.sum())]
+        )
+
+    def _posteriors(self, chooser: Chooser) -> NDArray[np.float64]:
+        fits = chooser.path.fits
+        return fits[min(chooser.choice.best_k, max(fits))].centres.posteriors(self._rows).T
+
+    def _shared_entropy(self, own: NDArray, other: NDArray) -> float:
+        """The mutual information of two groupings, as a share of the smaller entropy."""
+        joint = (own * self._rows.weights) @ other.T / self._rows.weights.sum() + 1e-300
+        first, second, both = (-(p * np.log(p)).sum() for p in (joint.sum(axis=0), joint.sum(axis=1), joint))
+        return float((first + second - both) / (min(first, second) + 1e-12))
+
+    @property
+    def _rows(self) -> Rows:
+        return self.whole.path.search.rows
+
+    @cached_property
+    def _positions(self) -> dict[Name, int]:
+        return {column.name: j for j, column in enumerate(self.whole.table.schema.used)}
+
+    @cached_property
+    def _ties(self) -> Ties:
+        return Ties(self._rows, self.whole.table.schema, np.flatnonzero(self.whole.weights).tolist())

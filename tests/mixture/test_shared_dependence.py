@@ -1,0 +1,99 @@
+"""A dependence that all clusters share belongs to the table, and makes no clusters."""
+
+import generated
+import numpy as np
+import pandas as pd
+import pytest
+from planted import planted
+from sklearn.metrics import adjusted_rand_score
+
+from chainmodes import ChainMixture
+
+N = 1500
+
+
+def score(frame, truth, **options):
+    model = ChainMixture(len(set(truth)), random_state=0, **options).fit(frame)
+    return adjusted_rand_score(truth, model.labels_), model
+
+
+def set_aside(model):
+    used = model.model_.schema.used
+    return {(r.kind, frozenset(used[j].name for j in r.columns)) for r in model.model_.centres.remarks()}
+
+
+def incomes(rng):
+    wealth = rng.normal(size=N)
+    return {f"income {year}": np.exp(9 + 0.7 * wealth + rng.normal(0, 0.1, N)) for year in range(4)}
+
+
+def addresses(rng):
+    street = rng.integers(480, size=N)
+    return {
+        name: [f"{name} {s // size}" for s in street]
+        for name, size in {"lane": 1, "town": 8, "shire": 80}.items()
+    }
+
+
+def follow_ups(rng):
+    has_car = rng.random(N) < 0.5
+    return {
+        f"car {j}": np.where(has_car, rng.choice(["red", "blue", "grey"], N), "on foot") for j in range(6)
+    }
+
+
+@pytest.mark.filterwarnings("ignore::chainmodes.ChainmodesWarning")
+@pytest.mark.parametrize(
+    ("more", "kind"), [(incomes, "correlated"), (addresses, "redundant"), (follow_ups, "redundant")]
+)
+def test_columns_that_go_together_count_once(more, kind):
+    codes, truth, _ = planted(N, 6, noise=0.35)
+    plain, added = pd.DataFrame(codes).add_prefix("q"), more(np.random.default_rng(0))
+    options = {"kinds": dict.fromkeys(added, "nominal")} if kind == "redundant" else {}
+    agreement, model = score(plain.assign(**added), truth, **options)
+    assert agreement > 0.95 * score(plain, truth)[0] > 0.7
+    assert (kind, frozenset(added)) in set_aside(model)
+    assert score(plain.assign(**added), truth, chains=None, **options)[0] < 0.6
+
+
+@pytest.mark.parametrize(("lean", "stretch", "kind"), [(1.0, 0.0, "lean"), (0.0, 0.6, "spread")])
+def test_segments_differ_in_opinion_and_not_in_the_use_of_the_scale(lean, stretch, kind):
+    columns, truth = generated.response_styles(np.random.default_rng(0), lean, stretch)
+    agreement, model = score(np.transpose(columns), truth)
+    assert (
+        agreement
+        > 0.9 * score(np.transpose(generated.response_styles(np.random.default_rng(0), 0, 0)[0]), truth)[0]
+        > 0.6
+    )
+    assert (kind, frozenset(range(len(columns)))) in set_aside(model)
+
+
+def test_groups_of_one_shape_are_found_whatever_their_size():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=N)
+    logs = 0.15 * np.eye(3, 5)[truth] + rng.normal(0, 0.03, (N, 5)) + rng.normal(3, 0.3, (N, 1))
+    assert score(np.exp(logs), truth)[0] > 0.95
+
+
+def test_a_category_that_shifts_numbers_in_every_cluster_makes_none():
+    rng = np.random.default_rng(0)
+    truth, is_male = rng.integers(2, size=N), rng.random(N) < 0.5
+    numbers = (
+        rng.normal(size=(N, 4)) + np.outer(truth, [4, -4, 0, 0]) + np.outer(is_male, [1.5, 1.5, 1.5, 1.5])
+    )
+    agreement, model = score(pd.DataFrame(numbers).add_prefix("x").assign(male=is_male), truth)
+    assert agreement > 0.97
+    (offset,) = model.model_.centres.families[1].measures.offsets
+    assert (np.diff(offset.shifts[:, 1:]) > 0.3).all()
+
+
+def test_a_wide_table_of_numbers_with_blanks_and_a_common_factor():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(3, size=400)
+    X = rng.normal(0, 0.5, (3, 300))[truth] + rng.normal(size=(400, 300)) + rng.normal(0, 2, (400, 1))
+    assert score(np.where(rng.random(X.shape) < 0.1, np.nan, X), truth)[0] > 0.95
+
+
+def test_whole_numbers_that_are_codes_are_not_taken_for_ratings():
+    model = ChainMixture(3, random_state=0).fit(planted(N, 12)[0] + 1)
+    assert [family.name for family in model.model_.centres.families] == ["categorical"]
