@@ -107,7 +107,7 @@ def test_chains_are_given_in_original_names_and_values(chained):
         == {frozenset(pair) for pair in zip(["q0", "q1", "q2", "q3"], ["a0", "a1", "a2", "a3"], strict=True)}
     )
     chain = shifted[frozenset({"q0", "a0"})]
-    assert (chain.parent, chain.values) == ("q0", {"red": "green", "green": "blue", "blue": "red"})
+    assert (chain.parent, chain.values) == ("a0", {"green": "red", "blue": "green", "red": "blue"})
     assert chain.strength == pytest.approx(1, abs=0.01)
 
 

@@ -170,7 +170,7 @@ class Ratings(Family):
 
     def remarks(self) -> list[Remark]:
         columns, remarks = tuple(sorted(self.battery.sources.tolist())), []
-        if self.lean > _NOTABLE_LEAN * (self.lean + self.variances.mean()):
+        if self.variances.size and self.lean > _NOTABLE_LEAN * (self.lean + self.variances.mean()):
             remarks.append(Remark("lean", columns))
         return remarks + [Remark("spread", columns)] * bool(self.battery.variance)
 
