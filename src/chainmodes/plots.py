@@ -15,7 +15,7 @@ import_extra("matplotlib", "report", "A plot")
 
 from ._describe.findings import RowMap, merge_history  # noqa: E402
 from ._report import evidence as _evidence  # noqa: E402
-from ._report import profiles, spaces  # noqa: E402
+from ._report import profiles, solutions, spaces  # noqa: E402
 from ._report.figure import Plot  # noqa: E402
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ._estimators.base import Clusterer
     from ._selection.selection import Selection
 
-__all__ = ["chain_diagram", "evidence", "heat_map", "importance", "merge_tree", "row_map"]
+__all__ = ["chain_diagram", "evidence", "flows", "heat_map", "importance", "merge_tree", "row_map"]
 
 
 def heat_map(model: "Clusterer", X: Any = None) -> "Figure":
@@ -58,3 +58,10 @@ def merge_tree(model: "Clusterer") -> "Figure":
 def evidence(selection: "Selection") -> "Figure":
     """The criterion, silhouette and stability for each number of clusters that `select_k` tried."""
     return Plot(_evidence.evidence(selection))
+
+
+def flows(selection: "Selection") -> "Figure":
+    """The solutions that `select_k` tried side by side, and how rows move from each to the next."""
+    if len(solutions.compared(selection, selection.best_k)) < 2:
+        raise InputError("There are no two solutions to compare. Give select_k more numbers above 1.")
+    return Plot(solutions.flows(selection))

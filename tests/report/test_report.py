@@ -63,6 +63,7 @@ def test_the_page_has_every_part(report):
         "Columns that matter",
         "Chains",
         "How many clusters?",
+        "Coarser and finer solutions",
         "How the table was read",
     ]
     assert "comma-separated" in page

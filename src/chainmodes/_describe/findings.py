@@ -1,8 +1,8 @@
 """All that the command and a report say about a fit, as data. Each part is worked out on demand."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -14,12 +14,14 @@ from .._model.reading import fitted_table
 from .._selection.choosing import DEFAULT_KS, Chooser
 from .._selection.geometry import points, projection, silhouette
 from .._selection.resampling import observations
-from .._selection.selection import Selection
+from .._selection.selection import Selection, Verdict
 from .._selection.stability import cluster_stability
 from .._table import Column, Table
+from .._table.columns import Form
 from .._wording import counted, joined, one_line, quoted
 from .clusters import Clusters
 from .describing import Describer
+from .titles import Title, titles_of
 from .traits import FEWEST_SHARED
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ _MAP_ROWS = 1500
 _MOST_WEIGHED = 30  # clusters; more were asked for as a code book rather than as segments
 _STABLE, _DISSOLVED = 0.75, 0.6  # Hennig's (2007) guide values
 _OVERLAPPING, _SURE = 0.15, 0.9
+_N_RANKING, _ALIGNED = 6, 0.7
 _QUOTATION = re.compile(r"""(?<!\w)('([^'\\]|\\.)*'|"([^"\\]|\\.)*")""")
 _EMPTY_LIST = re.compile(r": …(, …)*( and [\d,]+ more)?(?=\.)")
 
@@ -48,6 +51,21 @@ class RowMap(NamedTuple):
         return cls(plane, labels, share, silhouette(placed, labels))
 
 
+class ViewLine(NamedTuple):
+    """One of the groupings that a table holds."""
+
+    number: int
+    columns: Sequence[Column]
+    """Those that carry it, strongest first."""
+    n_clusters: int
+    is_described: bool
+
+    @property
+    def text(self) -> str:
+        topics = _topics(titles_of(self.columns).values(), 4)
+        return f"{counted(self.n_clusters, 'cluster')} by {topics} ({counted(len(self.columns), 'column')})"
+
+
 @dataclass(frozen=True, eq=False)
 class Findings:
     model: Model
@@ -58,6 +76,9 @@ class Findings:
     seed: int = 0
     notes: Sequence[str] = ()
     """How the file was read."""
+    is_compared: bool = False
+    """Whether the user asked to see the numbers of clusters side by side."""
+    views: Sequence[ViewLine] = ()
 
     @cached_property
     def description(self) -> Clusters:
@@ -78,18 +99,24 @@ class Findings:
 
     @cached_property
     def selection(self) -> Selection | None:
-        """A number that the user gave is weighed too, since any table can be cut into any number of parts."""
-        model, k = self.model, len(self.model.centres)
-        if self.chosen or k > _MOST_WEIGHED:
-            return self.chosen
-        ks, rng = list(range(1, max(DEFAULT_KS[-1], k) + 1)), np.random.default_rng(self.seed)
-        return Chooser(
-            model.method, fitted_table(model.schema, self.table), ks, rng, {k: model.centres}
-        ).selection()
+        """With the evidence for every number."""
+        selection = self.chosen or (self._chooser and self._chooser.selection())
+        if selection is None or self._stability is None:
+            return selection
+        # The described clusters were resampled more often, and one page must not give two figures for them.
+        own = {len(self._stability): float(self._stability.mean())}
+        evidence = (each._replace(stability=own.get(each.k, each.stability)) for each in selection.evidence)
+        return replace(selection, evidence=tuple(evidence))
 
     @property
     def headline(self) -> str:
         k, rows = len(self.description), counted(self.description.size, "row")
+        if self.selection and self.selection.verdict is Verdict.CONTINUUM:
+            return (
+                f"{k} bands of one continuum in {rows}"
+                if k > 1
+                else f"No clusters found in {rows}: one continuum"
+            )
         if k > 1:
             return f"{k} clusters in {rows}"
         return f"No clusters found in {rows}" if self._is_arbitrary else f"One cluster of {rows}"
@@ -97,20 +124,25 @@ class Findings:
     def summary(self) -> Iterator[str]:
         """The finding in plain words."""
         description, selection = self.description, self.selection
-        if selection and self.chosen:
-            yield selection.finding
+        if self.chosen:
+            yield self.finding(self.chosen)
         elif selection and selection.has_clusters:
-            agrees = selection.best_k == len(description)
+            agrees, more = (
+                selection.best_k == len(description),
+                " or more" * (selection.verdict is Verdict.RANGE_END),
+            )
             yield "The number of clusters was given" + (
-                ", and the evidence agrees." if agrees else f"; the evidence favours {selection.best_k}."
+                ", and the evidence agrees."
+                if agrees and not more
+                else f"; the evidence favours {selection.best_k}{more}."
             )
         if len(description) == 1:
             return
         leading = (
             description.titles[name] for name, share in description.importance.items() if share >= 0.01
         )
-        if questions := list(dict.fromkeys(f"“{title.question.text(70)}”" for title in leading))[:3]:
-            yield f"The clusters differ most in {joined(questions)}."
+        if topics := _topics(leading, 3):
+            yield f"The clusters differ most in {topics}."
         if not self._is_arbitrary and all((cluster.stability or 0) >= _STABLE for cluster in description):
             yield "Every cluster comes back when the rows are resampled."
 
@@ -122,13 +154,34 @@ class Findings:
         # A mixture can be sure of clusters that distances over all columns do not show.
         confidence = sum(cluster.confidence * cluster.share for cluster in description)
         if self.selection and self._is_arbitrary:
-            yield f"{self.selection.finding} The groups below exist only because a number was asked for."
+            if not self.chosen:
+                yield self.finding(self.selection)
         elif self.row_map.silhouette < _OVERLAPPING and confidence < _SURE:
             yield (
                 "Over all columns, rows are nearly as close to a neighbouring cluster as to their own "
                 f"(silhouette {self.row_map.silhouette:.2f}). Read the clusters as tendencies, not as kinds."
             )
         yield from self.unstable()
+
+    def finding(self, selection: Selection) -> str:
+        """What a selection says of these clusters, in the columns' own titles."""
+        k, titles = len(self.model.centres), self.description.titles
+        if selection.verdict is Verdict.CONTINUUM:
+            along = _topics((titles[name] for name in selection.along if name in titles), 4)
+            found = f"the rows lie along one continuum, which shows in {along}."
+            if k == 1:
+                return f"No clusters found: {found} Ask for a number of clusters to cut it into bands."
+            return f"These {k} clusters are bands, not separate groups: {found}"
+        if k > 1 and not selection.has_clusters:
+            return f"{selection.finding} The groups below exist only because a number was asked for."
+        return selection.finding
+
+    def opening(self) -> Iterator[str]:
+        """What the terminal says first. A given number is weighed only if its clusters could be bands."""
+        if self.chosen:
+            yield self.finding(self.chosen)
+        elif self._are_ranked and self._chooser and self._chooser.choice.verdict is Verdict.CONTINUUM:
+            yield self.finding(self._chooser.choice)
 
     def unstable(self) -> Iterator[str]:
         weak = [
@@ -151,6 +204,28 @@ class Findings:
         for column in self.model.schema.columns:
             contents = self._without_cells(_contents(column))
             yield one_line(column.name), str(column.kind), contents, blanks.get(column.name)
+
+    @property
+    def _are_ranked(self) -> bool:
+        """Whether the leading columns are ordered, and all put the clusters in one order."""
+        description = self.description
+        leading = [*description.importance][:_N_RANKING]
+        ends = {
+            c.column: shares[:-1]
+            for c, shares in description.shares.items()
+            if c.side and c.column in leading
+        }
+        shares = np.array([line for line in ends.values() if None not in line and len(set(line)) > 1], float)
+        return len(shares) > 1 and bool(np.abs(np.corrcoef(shares)).mean() > _ALIGNED)
+
+    @cached_property
+    def _chooser(self) -> Chooser | None:
+        """A number that the user gave is weighed too, since any table can be cut into any number of parts."""
+        model, k = self.model, len(self.model.centres)
+        if k > _MOST_WEIGHED:
+            return None
+        ks, rng = list(range(1, max(DEFAULT_KS[-1], k) + 1)), np.random.default_rng(self.seed)
+        return Chooser(model.method, fitted_table(model.schema, self.table), ks, rng, {k: model.centres})
 
     @cached_property
     def _describer(self) -> Describer:
@@ -175,7 +250,16 @@ class Findings:
         return _EMPTY_LIST.sub("", _QUOTATION.sub(lambda q: q[0] if q[0] in self._quotable else "…", note))
 
 
+def _topics(titles: Iterable[Title], most: int) -> str:
+    """The first few questions, each named once however many of its items there are."""
+    return joined([*dict.fromkeys(f"“{title.question.text(60)}”" for title in titles)][:most])
+
+
 def _contents(column: Column) -> str:
+    if column.form is Form.PART:
+        return "a list of choices, or one level of a question"
+    if column.form is Form.BOX:
+        return "a tick box"
     if column.kind.is_categorical:
         return counted(len(column.levels), "level")
     if column.kind.is_numeric:

@@ -5,6 +5,7 @@ drawing   lines, areas and words, as SVG or as a matplotlib figure
 profiles  what the clusters hold: the heat map, the columns' importance, the chains
 spaces    where they lie: the map of rows, the merge tree
 evidence  the case for their number
+solutions the numbers side by side, and how rows move between them
 page      all of those in `page.html`, which needs the `report` extra
 """
 

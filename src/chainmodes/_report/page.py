@@ -10,7 +10,7 @@ from .._describe.conditions import figure
 from .._describe.findings import Findings, merge_history
 from .._files import atomic_path
 from .._wording import counted, percent, shortened
-from . import drawing, evidence, profiles, spaces, text
+from . import drawing, evidence, profiles, solutions, spaces, text
 
 # These keep the file small whatever the table and the model.
 _LIMITS = {"cards": 30, "panels": profiles.MOST_CLUSTERS, "columns": 300, "cells": 40}
@@ -54,6 +54,7 @@ def write_report(
         drawing=drawing,
         evidence=evidence,
         profiles=profiles,
+        solutions=solutions,
         spaces=spaces,
         text=text,
     )

@@ -8,6 +8,7 @@ from .._describe.conditions import figure
 from .._describe.findings import Findings
 from .._describe.traits import Trait
 from .._wording import counted, one_line, percent, width
+from .solutions import solutions_text
 
 _N_TRAITS = 5
 _N_MEDIANS = 4
@@ -43,8 +44,17 @@ class Description(Clusters):
 
 def findings_text(findings: Findings) -> str:
     """What the command prints."""
-    opening = [findings.chosen.finding] if findings.chosen else []
-    return "\n\n".join([*opening, _clusters_text(findings.description), *findings.unstable()])
+    compared = solutions_text(findings.selection) if findings.is_compared and findings.selection else ""
+    views = [f"  --view {view.number}: {view.text}" for view in findings.views if not view.is_described]
+    others = "\n".join(["The table holds other groupings too:", *views]) if views else ""
+    parts = [
+        *findings.opening(),
+        compared,
+        _clusters_text(findings.description),
+        *findings.unstable(),
+        others,
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
 def facts(cluster: Cluster, description: Clusters) -> list[str]:
