@@ -264,7 +264,8 @@ def _write_agreement(sheet: Sheet, card: Scorecard, agreement: Agreement) -> Non
     sheet.across(
         f"{percent(agreement.overall)} with its {counted(agreement.size, 'question')}. This was measured on "
         f"{counted(agreement.n_rows, 'row')}{', weighted' * agreement.is_weighted}, by cross-validation: "
-        "each row was typed by a tool whose questions and points were chosen without it.",
+        "each row was typed by a tool whose questions and points were chosen without it. If the same "
+        "rows made the segments, expect less on new people, the more so the smaller the sample.",
         NOTE,
     )
     sheet.skip()
