@@ -14,7 +14,16 @@ from typing import TYPE_CHECKING, Any
 from ._errors import ChainmodesWarning, InputError
 
 if TYPE_CHECKING:
-    from ._estimators import ChainKModes, ChainMixture, KModes, KPrototypes, KRepresentatives, load, select_k
+    from ._estimators import (
+        ChainKModes,
+        ChainMixture,
+        KModes,
+        KPrototypes,
+        KRepresentatives,
+        find_views,
+        load,
+        select_k,
+    )
     from ._evaluation.scores import accuracy
     from ._evaluation.trials import trials
     from ._files import read_table
@@ -29,6 +38,7 @@ __all__ = [
     "KPrototypes",
     "KRepresentatives",
     "accuracy",
+    "find_views",
     "load",
     "read_table",
     "select_k",

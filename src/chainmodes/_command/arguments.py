@@ -19,10 +19,18 @@ def build_parser() -> ArgumentParser:
         return commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
 
     fit = command("fit", "cluster a table and describe the clusters")
-    fit.add_argument("-k", type=_count_or_auto, metavar="N", help="clusters (default: auto)")
+    fit.add_argument(
+        "-k", type=_counts, metavar="N", help="clusters, or a range to compare, as 3-7 (default: auto)"
+    )
+    fit.add_argument(
+        "--view", type=_view, metavar="N|all", help="which of the table's groupings; or all columns together"
+    )
     fit.add_argument("--method", choices=METHOD_NAMES, help="default: mixture")
     fit.add_argument(
         "--like", metavar="MODEL", help="go on from a saved model, and keep its numbers and names"
+    )
+    fit.add_argument(
+        "--independent", action="store_true", help="let the mixture take every column on its own"
     )
     fit.add_argument("--names", nargs="+", metavar="NAME", help="name the clusters, largest first")
     fit.add_argument("--save", metavar="MODEL", help="write the model as JSON, for predict")
@@ -92,6 +100,7 @@ def _add_output(parser: ArgumentParser, required: bool) -> None:
         help="write the rows with their clusters: CSV, Parquet or xlsx",
     )
     parser.add_argument("--probabilities", action="store_true", help="add each cluster's probability to it")
+    parser.add_argument("--outliers", action="store_true", help="add how strange each row is, for a mixture")
     parser.add_argument("--out-column", default="cluster", metavar="NAME", help="default: %(default)s")
 
 
@@ -103,5 +112,12 @@ def _seed(text: str) -> int:
     return whole_number(text, 0)
 
 
-def _count_or_auto(text: str) -> int | str:
+def _counts(text: str) -> int | range | str:
+    first, dash, last = text.partition("-")
+    if first and dash:
+        return range(_count(first), whole_number(last, int(first) + 1) + 1)
     return text if text == "auto" else _count(text)
+
+
+def _view(text: str) -> int | str:
+    return text if text == "all" else _count(text)

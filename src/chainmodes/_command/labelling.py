@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,9 @@ from .._errors import InputError
 from .._evaluation.scores import adjusted_rand, matched_share
 from .._files import FileTable, check_writable, write_beside
 from .._files.batches import RawBatch
-from .._methods import Centres
+from .._methods import Method, MixtureMethod
 from .._model import Model, Weights
-from .._model.labelling import confidence_of, labels_of, probabilities_of
+from .._model.labelling import Measure, confidence_of, labels_of, probabilities_of
 from .._sources.streams import FileSource
 from .._table import Rows, Schema
 from .._table.columns import find_column
@@ -30,8 +31,9 @@ def check_outputs(
     args: Namespace, source: FileSource, inputs: Iterable[str] = (), **others: str | None
 ) -> None:
     """Refuse, before any long work, an output that cannot be written or would destroy something."""
-    if args.probabilities and not args.out:
-        raise InputError("--probabilities adds columns to --out. Give that a file.")
+    for flag in ("probabilities", "outliers"):
+        if getattr(args, flag) and not args.out:
+            raise InputError(f"--{flag} adds to --out. Give that a file.")
     taken = {Path(path).resolve(): "an input" for path in [*map(str, source.parts), *inputs]}
     for flag, path in [("out", args.out), *others.items(), *handover.checked_outputs(args)]:
         if path is None:
@@ -46,7 +48,9 @@ def check_outputs(
 
 def check_new_columns(args: Namespace, names: Iterable[Any]) -> None:
     added = (args.out_column, f"{args.out_column}_confidence", f"{args.out_column}_name")
-    stems = (f"{args.out_column}_probability_",) if args.probabilities else ()
+    stems = (f"{args.out_column}_probability_",) * args.probabilities + (
+        f"{args.out_column}_outlier_score",
+    ) * args.outliers
     clashes = (name for name in map(str, names) if name in added or name.startswith(stems))
     if args.out and (clash := next(clashes, None)):
         raise InputError(
@@ -67,7 +71,17 @@ def check_counts(args: Namespace, are_whole: bool) -> None:
         )
 
 
-def labelled(centres: Centres, rows: Rows, schema: Schema, with_probabilities: bool) -> NDArray:
+def check_mixture(args: Namespace, method: Method) -> None:
+    for flag in ("outliers", "independent"):
+        if getattr(args, flag, False) and not isinstance(method, MixtureMethod):
+            raise InputError(f"--{flag} is for the mixture, and this model's method is {method.name}.")
+
+
+def labeller(args: Namespace, schema: Schema) -> Measure:
+    return partial(_labelled, schema=schema, probabilities=args.probabilities, outliers=args.outliers)
+
+
+def _labelled(centres: Any, rows: Rows, schema: Schema, probabilities: bool, outliers: bool) -> NDArray:
     """A record for each row, of all that the command writes or counts."""
     fields: dict[str, NDArray] = {
         "cluster": labels_of(centres, rows),
@@ -75,7 +89,9 @@ def labelled(centres: Centres, rows: Rows, schema: Schema, with_probabilities: b
         "weight": rows.weights,
         "is_counted": ~schema.is_sparse(rows),
     }
-    if with_probabilities:
+    if outliers:
+        fields["outlier_score"] = centres.outlier_scores(rows)
+    if probabilities:
         fields["probabilities"] = probabilities_of(centres, rows).astype(np.float32)
     records = np.empty(len(rows), [(name, values.dtype, values.shape[1:]) for name, values in fields.items()])
     for name, values in fields.items():
@@ -123,6 +139,8 @@ class Labelling:
         added = [clusters, pl.Series(f"{stem}_confidence", records["confidence"]).round(3)]
         if self.model.names:
             added.insert(1, pl.Series(f"{stem}_name", self.model.names).gather(clusters))
+        if args.outliers:
+            added.append(pl.Series(f"{stem}_outlier_score", records["outlier_score"]).round(2))
         for c in range(k if args.probabilities else 0):
             added.append(pl.Series(f"{stem}_probability_{c}", records["probabilities"][:, c]).round(4))
         return pl.DataFrame(added)

@@ -21,16 +21,16 @@ from .._wording import counted, grid, printable
 from . import handover
 from .console import as_json, say
 from .inputs import read_options
-from .labelling import Labelling, check_counts, check_outputs, labelled, weights_of
+from .labelling import Labelling, check_counts, check_mixture, check_outputs, labeller, weights_of
 
 
 def run(args: Namespace) -> str:
     model = load_model(args.model).ignoring(args.ignore)
     source = FileSource(args.file, read_options(args), model.schema)
+    check_mixture(args, model.method)
     check_outputs(args, source, [args.model])
     weights = model.weights_for(source, weights_of(args))
-    measure = partial(labelled, schema=model.schema, with_probabilities=args.probabilities)
-    new_scorer = partial(Scorer, model, measure, weights)
+    new_scorer = partial(Scorer, model, labeller(args, model.schema), weights)
     with Threads(args.jobs) as threads:
         if args.out == "-" and source.is_streamed:  # what has gone down a pipe cannot be taken back
             _label(Namespace(**vars(args) | {"out": None}), source, new_scorer(), threads)

@@ -5,7 +5,7 @@ from .kmodes import KModes, KPrototypes
 from .mixture import ChainMixture
 from .registry import ESTIMATORS, load
 from .representatives import KRepresentatives
-from .selection import select_k
+from .selection import find_views, select_k
 
 __all__ = [
     "ESTIMATORS",
@@ -14,6 +14,7 @@ __all__ = [
     "KModes",
     "KPrototypes",
     "KRepresentatives",
+    "find_views",
     "load",
     "select_k",
 ]

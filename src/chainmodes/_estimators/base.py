@@ -72,7 +72,7 @@ class Clusterer(Predicting, Explaining, HandingOver, ClusterMixin, BaseEstimator
     _method_type: ClassVar[type[Method]]
 
     kinds: Any
-    use: Any = None
+    use: Any
     categorical: Any
     missing: str
     random_state: Any
@@ -222,12 +222,15 @@ class Clusterer(Predicting, Explaining, HandingOver, ClusterMixin, BaseEstimator
         fitter = self._fitter(weights)
         with self._working() as threads, source.table(options, threads) as table:
             fit = how(fitter, table)
-            self._adopt(fit.model)
-            self.labels_ = self._measure(source, labels_of, check=False) if source.is_lazy else fit.labels()
-            if fit.changes:
-                self.changes_ = fit.changes
+            self._become(fit, source)
             warn(fit.notices())
             yield fit
+
+    def _become(self, fit: Fit, source: Source) -> None:
+        self._adopt(fit.model)
+        self.labels_ = self._measure(source, labels_of, check=False) if source.is_lazy else fit.labels()
+        if fit.changes:
+            self.changes_ = fit.changes
 
     def _adopt(self, model: Model) -> None:
         """Become the estimator of `model`, keeping nothing from an earlier fit."""
@@ -242,8 +245,7 @@ class Clusterer(Predicting, Explaining, HandingOver, ClusterMixin, BaseEstimator
 
     @classmethod
     def _of_model(cls, model: Model) -> Self:
-        known = set(_SHARED_PARAMETERS) & set(cls._get_param_names())
-        shared = {name: value for name, value in model.parameters.items() if name in known}
+        shared = {name: value for name, value in model.parameters.items() if name in _SHARED_PARAMETERS}
         estimator = cls(**model.method.settings, **shared)
         estimator._adopt(model)
         return estimator

@@ -1,17 +1,18 @@
-"""select_k."""
+"""select_k and find_views."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from sklearn.base import clone
 
-from .._errors import InputError
-from .._model import Fitter, Weights
+from .._errors import InputError, warn
+from .._model import Fit, Fitter, Weights
 from .._selection.choosing import DEFAULT_KS, candidates_of
 from .._selection.selection import Selection
 from .._sources import source_of
+from .._table import Name
 from .._wording import listed
 from .base import Clusterer
 from .registry import ESTIMATORS
@@ -61,10 +62,64 @@ def select_k(
     weights = Weights.of(sample_weight, survey_weight)
     options, choose = estimator._column_options(weights), partial(Fitter.choose, ks=ks)
     with estimator._fitting(source_of(X), weights, options, choose) as fit:
-        assert fit.chooser
-        estimator.selection_ = selection = fit.chooser.selection()
-    estimator.set_params(n_clusters=selection.best_k)
-    return replace(selection, model=estimator)
+        return _selection_of(estimator, fit)
+
+
+@dataclass(frozen=True)
+class View:
+    """Some columns that carry a grouping of their own."""
+
+    columns: list[Name]
+    """The most telling first."""
+    leading: list[Name]
+    """The first of them, which say most of what all do."""
+    best_k: int
+    model: Clusterer = field(repr=False)
+    """Fitted with `best_k` clusters. It takes the whole table, in which other columns weigh nothing."""
+    selection: Selection = field(repr=False)
+
+
+def find_views(
+    X: Any,
+    ks: Iterable[int] = DEFAULT_KS,
+    *,
+    method: str | Clusterer = "mixture",
+    sample_weight: Any = None,
+    survey_weight: Any = None,
+    **parameters: Any,
+) -> list[View]:
+    """The ways in which a table can be grouped, best first: by attitude, say, and by spending.
+
+    A table with one grouping, or with none, has one view of all its columns. The parameters are those of
+    `select_k`.
+
+    Examples
+    --------
+    >>> drinks = [["tea", "home", "early"], ["beer", "pub", "late"]]
+    >>> homes = [["flat", "city", "bus"], ["house", "village", "car"]]
+    >>> rows = [drink + home for drink in drinks for home in homes] * 50
+    >>> sorted(sorted(view.columns) for view in find_views(rows, random_state=0))
+    [[0, 1, 2], [3, 4, 5]]
+    """
+    ks, template, source = candidates_of(ks), _estimator(method).set_params(**parameters), source_of(X)
+    weights, views = Weights.of(sample_weight, survey_weight), []
+    fitter = template._fitter(weights)
+    with template._working() as threads, source.table(template._column_options(weights), threads) as table:
+        for grouping in fitter.views(table, ks):
+            fit = fitter.chosen(grouping.chooser)
+            estimator = clone(template).set_params(column_weights=fit.model.method.column_weights)
+            estimator._become(fit, source)
+            selection = _selection_of(estimator, fit)
+            columns, leading = (fit.model.inputs_of(*used) for used in (grouping.columns, grouping.leading))
+            views.append(View(columns, leading, selection.best_k, estimator, selection))
+        warn(fit.notices())
+    return views
+
+
+def _selection_of(estimator: Clusterer, fit: Fit) -> Selection:
+    assert fit.chooser
+    estimator.selection_ = selection = fit.chooser.selection()
+    return replace(selection, model=estimator.set_params(n_clusters=selection.best_k))
 
 
 def _estimator(method: str | Clusterer) -> Clusterer:

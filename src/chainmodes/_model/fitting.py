@@ -13,6 +13,7 @@ from .._methods import Centres, Method, Run
 from .._methods.loop import largest_first
 from .._selection.choosing import Chooser
 from .._selection.stability import with_clusters
+from .._selection.views import Grouping, Views
 from .._table import Rows, Table, settle
 from .._wording import listed
 from .aggregates import Aggregates
@@ -80,9 +81,15 @@ class Fitter:
 
     def choose(self, table: Table, ks: list[int]) -> Fit:
         """Fit the best of `ks` clusters."""
-        chooser = Chooser(self.method, table, ks, self.rng)
-        fitter = replace(self, method=with_clusters(self.method, chooser.choice.best_k))
-        return replace(fitter._finished(table, chooser.run), chooser=chooser)
+        return self.chosen(Chooser(self.method, table, ks, self.rng))
+
+    def views(self, table: Table, ks: list[int]) -> list[Grouping]:
+        """The sets of columns that each carry a grouping, best first. Each one's chooser can be `chosen`."""
+        return Views(Chooser(self.method, table, ks, self.rng)).all
+
+    def chosen(self, chooser: Chooser) -> Fit:
+        fitter = replace(self, method=with_clusters(chooser.method, chooser.choice.best_k))
+        return replace(fitter._finished(chooser.table, chooser.run), chooser=chooser)
 
     def refit(self, table: Table, earlier: Model, **settings: Any) -> Fit:
         """Go on from an earlier model's clusters, and keep their numbers and names."""

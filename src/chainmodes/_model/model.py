@@ -63,6 +63,15 @@ class Model:
             return self.counted
         return Aggregates.of(self.centres, self.schema, self.table, has_all_rows=False).scaled_to(self.sizes)
 
+    @cached_property
+    def weightless(self) -> frozenset[Name]:
+        """The used columns that have no say in the clusters, such as those outside a view."""
+        given = self.method.column_weights
+        weights = self.schema.weights_of(None if isinstance(given, str) else given)
+        return frozenset(
+            column.name for column, weight in zip(self.schema.used, weights, strict=True) if not weight
+        )
+
     def centroids(self) -> Any:
         """One row per cluster in original values, as a frame of the fitted table's library."""
         return write_frame(self.schema.decode(self.centres.centroids()), self.schema.library)
@@ -89,15 +98,20 @@ class Model:
 
     def drift_in(self, tally: Tally, n_rows: int, unseen: Unseen | None) -> list[Drift]:
         found = column_drift(self.baseline, tally, n_rows, unseen) if self.baseline else ()
-        return [drift for drift in found if set(self.ignored).isdisjoint(self.inputs_of(drift.column))]
+        counted = (drift for drift in found if drift.column not in self.weightless)
+        return [drift for drift in counted if set(self.ignored).isdisjoint(self.inputs_of(drift.column))]
 
     def unusable_in(self, rows: Rows) -> list[Drift]:
         """What would be refused in rows that are encoded already."""
         drift = self.drift_in(self.baseline.ruler.tally(rows), len(rows), None) if self.baseline else []
         return [each for each in drift if each.is_refused]
 
-    def inputs_of(self, used: Name) -> tuple[Name, ...]:
-        """The user's columns behind a used one: itself, or those from which it is derived."""
-        if used in self.schema.inputs:
-            return (used,)
-        return next(column.inputs for column in self.schema.used if column.name == used)
+    def inputs_of(self, *used: Name) -> list[Name]:
+        """The user's columns behind some used ones: themselves, or those from which they are derived."""
+        return list(dict.fromkeys(name for column in used for name in self._derived.get(column, (column,))))
+
+    @cached_property
+    def _derived(self) -> dict[Name, tuple[Name, ...]]:
+        return {
+            column.name: column.inputs for column in self.schema.used if column.name not in self.schema.inputs
+        }

@@ -107,7 +107,7 @@ class Scorer:
 def refuse_unusable(model: Model, drift: list[Drift], remedy: Callable[[list[Name]], str]) -> list[Drift]:
     """The drift, if all of it is mild. `remedy` spells how to go on without some columns."""
     if refused := [each for each in drift if each.is_refused]:
-        names = list(dict.fromkeys(name for each in refused for name in model.inputs_of(each.column)))
+        names = model.inputs_of(*(each.column for each in refused))
         them = "it" if len(names) == 1 else "them"
         raise InputError(f"{told(refused)} Correct {them}, refit, or go on without {them}: {remedy(names)}")
     return drift
