@@ -101,7 +101,7 @@ def test_drop_outs_are_not_counted_and_that_is_said():
     rows[:40, 1:] = None
     description = KModes(3, random_state=0).fit(pd.DataFrame(rows).add_prefix("q")).describe()
     assert description.size == 260
-    assert "answered too little" in str(description)
+    assert "40 rows answered fewer" in str(description)
 
 
 def test_boxes_and_choices_read_as_what_was_ticked():
@@ -112,6 +112,15 @@ def test_boxes_and_choices_read_as_what_was_ticked():
     first, _ = described(**boxes)
     assert {trait.text() for trait in first.levels} >= {"films seen: Alien", "films seen: not Brazil"}
     assert "Alien" in first.name.split(", ")
+
+
+def test_the_box_for_none_is_not_denied():
+    question, row = "Which of these desserts do you have?", np.arange(200)
+    ticks = {"None": row >= 120, "Pie": (row < 120) & (row % 3 > 0), "Cake": (row < 120) & (row % 3 < 2)}
+    first, second = described(**{f"{question} - {box}": np.where(t, box, None) for box, t in ticks.items()})
+    assert "desserts: any" in [trait.text() for trait in first.levels]
+    assert "some desserts" in first.name
+    assert "no desserts" in second.name
 
 
 def test_numbers_keep_their_unit():

@@ -59,6 +59,8 @@ class Condition:
         title = self.title
         if beside and title.item and title.question == beside.title.question:
             title = replace(title, question=title.item, item=None)
+        if self.title.is_none and self.answer == UNTICKED:
+            return f"{self.title.question.brief(most)}: any"
         if self.title.item and self.answer in (TICKED, UNTICKED):
             return title.text(most + 12, "not " * (self.answer == UNTICKED))
         column = title.text(most)
@@ -79,7 +81,7 @@ class Condition:
         """For a line beneath the question's own text."""
         item, answer = self.title.item and self.title.item.text(most), shortened(self.answer, most)
         if item and self.answer in (TICKED, UNTICKED):
-            return "not " * (self.answer == UNTICKED) + item
+            return item if self.answer == TICKED else "any" if self.title.is_none else f"not {item}"
         return f"{item}: {answer}" if item else answer
 
 

@@ -201,7 +201,7 @@ def _cells(schema: Schema, rows: Rows) -> dict[Name, list[Any]]:
 
 def _notes(aggregates: Aggregates, effective_size: float, table: Table | None) -> Iterator[str]:
     if table and table.sparse_rows:
-        yield "Rows that answered too little to place are not counted here."
+        yield f"{table.sparse_rows.partition('. ')[0]}. They are not counted here."
     if aggregates.is_weighted:
         rows = counted(aggregates.n_counted.sum(), "row")
         yield (

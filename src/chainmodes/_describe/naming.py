@@ -132,6 +132,10 @@ class _Phrasing:
     def _phrase(self, condition: Condition) -> _Phrase:
         subject, answer, side = _subject(condition), condition.answer, condition.side
         levels = self._levels[condition.column]
+        if answer in (TICKED, UNTICKED) and condition.title.is_none:
+            return _Phrase(
+                "", f"{'no' if answer == TICKED else 'some'} {condition.title.question.brief(_SHORT)}"
+            )
         if condition.title.needs_question and answer in (TICKED, UNTICKED):
             return _Phrase("", condition.text(_LONG))
         if (

@@ -67,6 +67,11 @@ class Title:
     unit: str = ""
 
     @property
+    def is_none(self) -> bool:
+        """Whether it is the box for those who tick no other."""
+        return bool(self.item and re.fullmatch(r"none( of (these|them|the above))?", self.item.gist, re.I))
+
+    @property
     def is_asked(self) -> bool:
         """Whether it is a question by itself, rather than a name, a statement or an item."""
         return self.item is None and "?" in self.question.full

@@ -13,7 +13,6 @@ from .solutions import solutions_text
 _N_TRAITS = 5
 _N_MEDIANS = 4
 _N_COLUMNS = 6
-_N_REMARKS = 4
 _FULL_BASE = 0.9  # the base of a share is given where fewer of the cluster answered
 _LEGEND = "Each trait has its share of the cluster, and then of the whole table, among those who answered."
 
@@ -74,6 +73,15 @@ def base(trait: Trait, cluster: Cluster) -> str:
     return f"{trait.answered * cluster.size:,.0f} answered" if trait.answered < _FULL_BASE else ""
 
 
+def set_aside(description: Clusters) -> Iterator[str]:
+    """A line for each kind of remark, on its largest set of columns."""
+    for kind in dict.fromkeys(remark.kind for remark in description.remarks):
+        first, *others = sorted(
+            (r for r in description.remarks if r.kind == kind), key=lambda r: -len(r.columns)
+        )
+        yield first.text + f" Likewise {counted(len(others), 'more set')} of columns." * bool(others)
+
+
 def _clusters_text(description: Clusters) -> str:
     blocks = ["\n".join(_cluster_lines(cluster, description)) for cluster in description]
     return "\n\n".join(filter(None, [*blocks, "\n".join(_closing(description))]))
@@ -120,7 +128,5 @@ def _closing(description: Clusters) -> Iterator[str]:
             yield from ["Columns that matter most:", *(f"  {column}" for column in columns)]
         elif line:
             yield f"Columns that matter most: {line}."
-    yield from (remark.text for remark in description.remarks[:_N_REMARKS])
-    if (n_others := len(description.remarks) - _N_REMARKS) > 0:
-        yield f"Likewise {counted(n_others, 'more set')} of columns."
+    yield from set_aside(description)
     yield from description.notes
