@@ -152,6 +152,16 @@ def test_ignored_columns_are_profiled_only_on_request(frame):
         model.describe(profile=["age"])
 
 
+def test_columns_of_no_weight_are_not_called_fitted(frame):
+    outside = {"q0", "q1", "q2", "q3", "age"}
+    model = KPrototypes(3, column_weights=dict.fromkeys(outside, 0), random_state=0).fit(frame)
+    description = model.describe()
+    assert set(description.importance) == set(frame) - outside
+    assert len(description.profiled_importance) == 3
+    assert set(description.profiled_importance) < outside
+    assert not any(outside & set(t.values) for c in description for t in c.levels + c.chains)
+
+
 def test_a_loaded_model_describes_itself_without_rows(Estimator, frame, tmp_path):
     table = frame.drop(columns=["spend", "age"]) if Estimator is KModes else frame
     model = Estimator(3, random_state=0).fit(table)

@@ -11,6 +11,7 @@ from chainmodes import ChainMixture, KModes, KPrototypes
 from chainmodes._describe.conditions import cut_points
 from chainmodes._describe.titles import titles_of
 from chainmodes._methods.centres import Remark
+from chainmodes._report.profiles import heat_rows
 from chainmodes._table import Column, Kind
 
 pytestmark = pytest.mark.filterwarnings("ignore:In .* reads a column as it stands")
@@ -109,9 +110,10 @@ def test_boxes_and_choices_read_as_what_was_ticked():
     question = "Which of these films have you seen? Select all that apply."
     films = {"Alien": ~second, "Brazil": second, "Casablanca": np.arange(200) % 3 == 0}
     boxes = {f"{question} - {film}": np.where(seen, film, None) for film, seen in films.items()}
-    first, _ = described(**boxes)
+    first, _ = description = described(**boxes)
     assert {trait.text() for trait in first.levels} >= {"films seen: Alien", "films seen: not Brazil"}
     assert "Alien" in first.name.split(", ")
+    assert [label for label, _ in dict(heat_rows(description))[question]] == ["Alien", "Brazil"]
 
 
 def test_the_box_for_none_is_not_denied():

@@ -23,6 +23,7 @@ from .traits import FEWEST_SHARED, Trait, Traits
 N_TRAITS = 6
 _N_NAMING = 12  # the traits from which a name is chosen
 _N_TYPICAL = 3
+_N_OUTSIDE, _TELLING = 3, 0.01
 
 
 def describe(model: Model, table: Table | None = None, n_traits: int = N_TRAITS) -> Clusters:
@@ -54,8 +55,12 @@ class Describer:
             raise InputError("This model file holds no description. Pass a table to describe.")
         self._aggregates = self.model.aggregates
         self._traits, fitted = Traits(self._aggregates), {column.name for column in self.model.schema.used}
-        self._fitted = [j for j, column in enumerate(self._traits.columns) if column.name in fitted]
-        self._profiled = [j for j, column in enumerate(self._traits.columns) if column.name not in fitted]
+        names, weightless = [column.name for column in self._traits.columns], self.model.weightless
+        self._fitted = [j for j, name in enumerate(names) if name in fitted and name not in weightless]
+        self._profiled = [j for j, name in enumerate(names) if name not in fitted]
+        # Columns of no weight, as outside a view, may be most of the table. The most telling are profiled.
+        outside = [j for j, name in enumerate(names) if name in weightless and self._told[j] >= _TELLING]
+        self._profiled += sorted(outside, key=lambda j: -self._told[j])[:_N_OUTSIDE]
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -127,7 +132,8 @@ class Describer:
 
     def _fitted_traits(self, most: int, fewest_rows: int) -> Iterator[list[tuple[Trait, ...]]]:
         """Each cluster's levels, and each cluster's chains."""
-        for chains in ([(j,) for j in self._fitted], self._aggregates.pairs):
+        pairs = [pair for pair in self._aggregates.pairs if set(pair) <= set(self._fitted)]
+        for chains in ([(j,) for j in self._fitted], pairs):
             yield self._traits.best(chains, most, fewest_rows)
 
     def _spreads(self, fewest_rows: int) -> list[dict[Name, Spread]]:

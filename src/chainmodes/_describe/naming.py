@@ -160,7 +160,7 @@ class _Phrasing:
         speaks = " " in answer or isinstance(condition.column, int) or not answer.islower()
         if is_word and speaks and self._n_columns[inner] == 1 and not _ANSWERS.fullmatch(answer):
             return _Phrase("", shortened(answer, _LONG))
-        if width(subject) > 16 or condition.title.item:
+        if width(subject) > 24 or condition.title.item:
             return _Phrase("answered " * (not is_word) + shortened(answer, _SHORT), subject)
         return _Phrase("", f"{subject}{':' if is_word else ' ='} {shortened(answer, _SHORT)}")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._describe.clusters import Cluster, Clusters
-from .._describe.conditions import Condition
+from .._describe.conditions import TICKED, UNTICKED, Condition
 from .._wording import percent, shortened, width
 from .drawing import INK, MUTED, NARROW, Drawing, Line, Words, box, colour, dot, ink_on, letters, text_width
 
@@ -35,7 +35,11 @@ def heat_rows(description: Clusters) -> Iterator[tuple[str, list[tuple[str, list
         for ts in (turns, profiled)
         for c in [*dict.fromkeys(t.conditions[0] for t in ts)][:_MOST_CONDITIONS]
     }
-    shown = (condition for condition in description.shares if condition in picked)
+    # An empty box says nothing that the ticked one does not.
+    ticked = {c.column for c in picked if c.answer == TICKED}
+    shown = (
+        c for c in description.shares if c in picked and not (c.answer == UNTICKED and c.column in ticked)
+    )
     for question, conditions in groupby(shown, lambda condition: condition.title.question):
         rows = []
         for condition in conditions:
