@@ -150,7 +150,7 @@ def survey(rng: Generator) -> tuple[Columns, np.ndarray]:
 def response_styles(rng: Generator, lean: float, stretch: float) -> tuple[Columns, np.ndarray]:
     """Seven-point items, on which people differ in how high they rate, or in how far toward the ends."""
     classes = draw_classes(rng, 1500, [1, 1, 1])
-    opinions = np.array(normals(rng, classes, 14, apart=0.7))
+    opinions = np.array(normals(rng, classes, 16, apart=0.8))
     ratings = 4 + opinions * np.exp(stretch * rng.normal(size=1500)) + lean * rng.normal(size=1500)
     return list(np.rint(ratings).clip(1, 7).astype(int)), classes
 

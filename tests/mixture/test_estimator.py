@@ -156,9 +156,9 @@ def test_weights_beyond_single_precision_are_refused(frame):
 
 def test_one_start_is_one_run_of_em(frame, monkeypatch):
     begun, begin = [], Search.begin
-    monkeypatch.setattr(Search, "begin", lambda *args, **kw: begun.append(1) or begin(*args, **kw))
+    monkeypatch.setattr(Search, "begin", lambda *args, **kw: begun.append(args[2]) or begin(*args, **kw))
     ChainMixture(3, chains=None, n_init=1, random_state=0).fit(frame)
-    assert len(begun) == 1
+    assert begun.count(3) == 1
 
 
 @pytest.mark.parametrize(

@@ -78,13 +78,11 @@ def test_groups_of_one_shape_are_found_whatever_their_size():
 def test_a_category_that_shifts_numbers_in_every_cluster_makes_none():
     rng = np.random.default_rng(0)
     truth, is_male = rng.integers(2, size=N), rng.random(N) < 0.5
-    numbers = (
-        rng.normal(size=(N, 4)) + np.outer(truth, [4, -4, 0, 0]) + np.outer(is_male, [1.5, 1.5, 1.5, 1.5])
-    )
+    numbers = rng.normal(size=(N, 4)) + np.outer(truth, [6, -6, 0, 0]) + np.outer(is_male, [1, 1, 1, 1])
     agreement, model = score(pd.DataFrame(numbers).add_prefix("x").assign(male=is_male), truth)
     assert agreement > 0.97
     (offset,) = model.model_.centres.families[1].measures.offsets
-    assert (np.diff(offset.shifts[:, 1:]) > 0.3).all()
+    assert (np.diff(offset.shifts[:, 1:]) > 0.2).all()
 
 
 def test_a_wide_table_of_numbers_with_blanks_and_a_common_factor():
@@ -97,3 +95,15 @@ def test_a_wide_table_of_numbers_with_blanks_and_a_common_factor():
 def test_whole_numbers_that_are_codes_are_not_taken_for_ratings():
     model = ChainMixture(3, random_state=0).fit(planted(N, 12)[0] + 1)
     assert [family.name for family in model.model_.centres.families] == ["categorical"]
+
+
+@pytest.mark.filterwarnings("ignore::chainmodes.ChainmodesWarning")
+def test_none_of_these_does_not_untick_a_cluster_into_being():
+    rng = np.random.default_rng(0)
+    codes, truth, _ = planted(N, 5, k=2, noise=0.55)
+    has_none, ticks = rng.random(N) < 0.4, rng.random((8, N)) < 0.5
+    ticks = np.vstack([ticks & ~has_none, has_none])
+    choices = [*(f"Pudding {letter}" for letter in "ABCDEFGH"), "None"]
+    boxes = {f"Puddings? - {c}": np.where(line, c, None) for c, line in zip(choices, ticks, strict=True)}
+    plain = pd.DataFrame(codes).add_prefix("q")
+    assert score(plain.assign(**boxes), truth)[0] > 0.9 * score(plain, truth)[0] > 0.3

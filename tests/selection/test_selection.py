@@ -61,6 +61,10 @@ def test_soybean_has_four(soybean):
     assert choose(soybean[0]).best_k == 4
 
 
+def test_two_parties_with_moderates_between_them_are_no_continuum(data_folder):
+    assert choose(pd.read_csv(data_folder / "tables" / "house-votes.csv").drop(columns="class")).has_clusters
+
+
 @pytest.mark.parametrize("name", ["car", "nursery"])
 def test_full_factorial_tables_have_none(data_folder, name):
     assert choose(pd.read_csv(data_folder / "tables" / f"{name}.csv").drop(columns="class")).best_k == 1

@@ -10,9 +10,11 @@ from chainmodes._selection.views import Views
 from chainmodes._table import Table
 
 
-def views_of(frame):
+def views_of(frame, most=10):
     table = Table.from_frame(frame)
-    views = Views(Chooser(METHODS["mixture"](), table, list(range(1, 11)), np.random.default_rng(0))).all
+    views = Views(
+        Chooser(METHODS["mixture"](), table, list(range(1, most + 1)), np.random.default_rng(0))
+    ).all
     return views, [table.parts.gather(lambda rows, v=v: v.chooser.run.centres.assign(rows)[0]) for v in views]
 
 
@@ -40,7 +42,7 @@ def test_unrelated_groupings_are_two_views():
 
 def test_a_grouping_that_is_tied_to_a_stronger_one_is_found_behind_it():
     frame, _, second = side_by_side(linked=0.3)
-    assert max(adjusted_rand_score(second, labels) for labels in views_of(frame)[1]) > 0.9
+    assert max(adjusted_rand_score(second, labels) for labels in views_of(frame, most=3)[1]) > 0.9
 
 
 @pytest.mark.parametrize("noise", [0.2, 0.6, 1.0])

@@ -36,6 +36,7 @@ _BEYOND = 2  # numbers fitted past the largest candidate, to see whether the cri
 _KNEE = 0.1  # a number is natural if all further clusters add less than this share of what its last did
 _WORTH = 0.15
 """The share that a cluster must add: of the average one's gain or, with no knee, of the whole."""
+_NEARLY_ALL = 0.95
 _APART = 0.03  # the overlap below which a cluster counts however little it adds
 _N_RESAMPLES = 3
 
@@ -141,9 +142,12 @@ class Chooser:
         criteria, search = path.criteria(), path.search
         ks, peak = [k for k in self.ks if k in criteria] or [max(criteria)], self._natural(path)
         finest, n_rows = max(criteria, key=criteria.__getitem__), round(search.n_rows)
-        scores, judged = Scores(search, self.weights), path.fits[peak or finest]
+        # The last few clusters to pay may be odd rows, which would blur the line of a continuum.
+        nearly = next(k for k in criteria if criteria[k] >= _NEARLY_ALL * criteria[finest])
+        scores, judged = Scores(search, self.weights), path.fits[peak or max(nearly, min(finest, 2))]
         with _progress.listening(None):
-            are_groups = finest > 1 and beats_chance(search, judged) and not scores.are_bands(judged)
+            are_groups = finest > 1 and beats_chance(search, judged)
+        are_groups = are_groups and not any(map(scores.are_bands, {judged, path.fits[peak or finest]}))
         if not are_groups:
             along = tuple(self.table.schema.used[j].name for j in scores.along())
             verdict = Verdict.CONTINUUM if along else Verdict.NOTHING
@@ -174,7 +178,10 @@ class Chooser:
             step, beyond = criteria[k] - criteria[k - 1], best - criteria[k]
             if step <= 0 or beyond > _KNEE * step + search.noise(path.fits[2]):
                 continue
-            if step < _WORTH * best / (k - 1) and not _stand_apart(path, k):
+            # Where a gentle slope merely sinks below the penalty, the next cluster gains nearly as much.
+            before, here, after = (search.gain(path.fits.get(n, path.fits[k])) for n in (k - 1, k, k + 1))
+            is_sharp = step > _WORTH * best / (k - 1) and after - here < (here - before) / 2
+            if not is_sharp and not _stand_apart(path, k):
                 return 0
             while criteria.get(k + 1, 0) > criteria[k] and _stand_apart(path, k + 1):
                 k += 1

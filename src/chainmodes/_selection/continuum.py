@@ -8,8 +8,10 @@ from .._methods.mixture.search import Fit, Search
 from .._table import Kind
 
 _NO_VALLEY = 0.3  # the overlap from which two normal humps of one size merge into one
+_SLIGHT = 0.05  # nats per row, which clusters gain by drawing the shape of one hump
 _TOUCHING = 0.08
 _IN_LINE = 0.93  # of the variance between clusters
+_THIN_MIDDLE = 0.6
 _MOST_LEVELS = 8
 _LOADING = 0.45
 
@@ -55,17 +57,24 @@ class Scores:
         self._scores = np.nan_to_num(standardised(np.array(lines), rows.weights)[0]).astype(np.float32)
 
     def are_bands(self, fit: Fit) -> bool:
-        """Whether the clusters make one hump; or three or more lie in a line, each running into the next.
+        """Whether the clusters only shape one hump, or lie in a line with each running into the next.
 
-        Two clusters always lie in a line. They are bands if they only cut across what one cluster's own
-        covariance, or lean, already spans.
+        Two clusters always lie in a line. They are bands if they only part people who lean high and low.
         """
         search, valley = self._search, deepest_valley(overlaps(self._search, fit))
-        if valley >= _NO_VALLEY or valley < _TOUCHING:
-            return valley >= _NO_VALLEY
+        if valley < _TOUCHING:
+            return False
+        if valley > _NO_VALLEY and search.criterion(fit) < _SLIGHT * search.n_rows:
+            return True
         shares = fit.centres.posteriors(search.rows).T * search.rows.weights
         centres = shares @ self._scores.T / np.sqrt(shares.sum(axis=1, keepdims=True) + 1e-9)
         _, lengths, axes = np.linalg.svd(centres, full_matrices=False)
+        places = axes[0] @ self._scores
+        thirds = np.histogram(
+            places.clip(*np.quantile(places, [0.02, 0.98])), 3, weights=search.rows.weights
+        )[0]
+        if thirds[1] < _THIN_MIDDLE * thirds[::2].min():  # two camps, with a few rows between them
+            return False
         if len(centres) > 2:
             return bool(lengths[0] ** 2 > _IN_LINE * (lengths**2).sum())
         leaning = (np.isin(self._sources, r.columns) for r in fit.centres.remarks() if r.kind == "lean")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .. import _progress
 from .._methods import Centres, Method
 from .._methods.centres import Labels
+from .._methods.chain import ChainMethod
 from .._methods.mixture import Mixture
 from .._methods.mixture.search import Search
 from .._table import Table
@@ -59,6 +60,8 @@ def _refits(
     sizes = {k: min(len(centres), len(table.sample)) for k, centres in solutions.items()}
     first = next(iter(solutions.values()))
     if not isinstance(first, Mixture):
+        if isinstance(method, ChainMethod):  # one descent is nearly as good as the best of several
+            method = replace(method, n_init=1)
         return {k: with_clusters(method, size).fit(table, rng).centres for k, size in sizes.items()}
     search = Search.of(first, table.sample, max(sizes.values()), method.max_iter, rng)
     if len(sizes) == 1:

@@ -45,16 +45,14 @@ def ordered_columns(
     # The copy of a code shares its straight trend too, and gives itself away by also sharing its cubic one.
     ordinal = [j for j in sources if j in scales]
     cubics = [_polynomials(some.codes[j], some.weights)[1] for j in ordinal]
-    weighted, owners = (
-        (np.vstack([witnesses, *cubics]) * some.weights).T.astype(np.float32),
-        np.append(sources, ordinal),
-    )
+    lines, owners = np.vstack([witnesses, *cubics], dtype=np.float32), np.append(sources, ordinal)
     is_measured = np.isin(sources, [*scales, *(scale.source for scale in numbers)])
     batteries, repeating = [], []
     for levels, items in by_scale.items():
         tested = items[:: 1 + len(items) // _MOST_WITNESSES]
-        trends = (_polynomials(some.codes[j], some.weights) @ weighted[:, owners != j] for j in tested)
-        straight, cubic = np.sum([(each**2 / some.weights.sum() - 1).sum(axis=1) for each in trends], 0)
+        straight, cubic = np.sum(
+            [_trends(some.codes[j], some.weights, lines[owners != j]) for j in tested], 0
+        )
         if straight < max(_SMOOTH * cubic, 4 * np.sqrt(2 * len(tested) * len(owners))):
             continue
         ratings = np.nan_to_num(standardised(_battery(schema, levels, items).ratings(some), some.weights)[0])
@@ -74,6 +72,13 @@ def ordered_columns(
 def _battery(schema: Schema, levels: tuple, items: list[int]) -> Battery:
     firsts = np.array([levels.index(schema.used[j].levels[0]) for j in items])
     return Battery(np.array(items), schema.n_levels[items], (len(levels) + 1) / 2 - firsts)
+
+
+def _trends(codes: NDArray, weights: NDArray, witnesses: NDArray[np.float32]) -> NDArray[np.float64]:
+    """The χ², beyond chance, of a column's straight and of its cubic trend with all the witnesses."""
+    scores = _polynomials(codes, weights)
+    weighted = scores * weights.astype(np.float32)
+    return ((weighted @ witnesses.T) ** 2 / (weighted * scores @ witnesses.T**2 + 1e-6) - 1).sum(axis=1)
 
 
 def _polynomials(codes: NDArray, weights: NDArray) -> NDArray[np.float32]:

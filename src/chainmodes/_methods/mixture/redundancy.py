@@ -11,13 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._kernels.redundancy import common_parts
-from ..._table import Rows
+from ..._table import Rows, Schema
+from ..._table.columns import Form
 from .families import Categorical
-from .families.coding import Coded, Coding
+from .families.coding import TICKED, Coded, Coding
 from .search import Search
 
 _MOST_WORK = 60_000_000  # rows times pairs of columns
 _NEARLY_ALL = 0.9
+_FEWEST_TICKS = 20
 
 
 def counted_once(columns: list[Coded], rows: Rows) -> list[Coded]:
@@ -52,6 +54,23 @@ def counted_once(columns: list[Coded], rows: Rows) -> list[Coded]:
                 column, parent=parent, groups=groups[: column.n_levels + found[parent].n_levels + 2].copy()
             )
     return found
+
+
+def under_none_of_these(columns: list[Coded], schema: Schema, rows: Rows) -> list[Coded]:
+    """The columns, with each tick box silent where another of its question rules out all the rest."""
+    questions: dict[str, list[int]] = {}
+    for coded in columns:
+        if (column := schema.used[coded.source]).form in (Form.BOX, Form.CHOICE) and column.question:
+            questions.setdefault(column.question, []).append(coded.source)
+    unless = {}
+    for boxes in questions.values():
+        ticks = rows.codes[boxes] == TICKED
+        sizes, alone = ticks @ rows.weights, (ticks & (ticks.sum(axis=0) == 1)) @ rows.weights
+        is_exclusive = (sizes > _FEWEST_TICKS) & (alone > _NEARLY_ALL * sizes)
+        if is_exclusive.sum() == 1 and len(boxes) > 2:
+            none = boxes[is_exclusive.argmax()]
+            unless |= {box: none for box in boxes if box != none}
+    return [replace(coded, unless=unless.get(coded.source, coded.unless)) for coded in columns]
 
 
 def with_repeats(search: Search) -> Search | None:

@@ -104,6 +104,8 @@ class Search:
     def finish(self, fit: Fit, tolerance: float = TOLERANCE) -> Fit:
         """Go on until a pass gains next to nothing."""
         mixture = fit.centres.update(fit.statistics)
+        if len(mixture) > 1:  # faint clusters take many small steps
+            tolerance = float(np.clip(1e-3 * self.gain(fit) / self.n_rows, TOLERANCE / 2, tolerance))
         return converge(mixture, self.rows, min(self.max_iter, _MOST_STEPS), relative(tolerance, fit))
 
     def labels(self, fit: Fit) -> Labels:

@@ -17,7 +17,7 @@ from .families.measures import Measures, Scale
 from .families.ratings import Battery
 from .numbers import parted, with_common_logarithm
 from .projection import principal_axes, standardised
-from .redundancy import counted_once
+from .redundancy import counted_once, under_none_of_these
 
 _ROWS_PER_LEVEL = 10
 _FEW_LEVELS = 32
@@ -46,7 +46,11 @@ def families_of(table: Table, rows: Rows, weights: NDArray[np.float64], is_indep
     columns += [coded for _, coded in parts if coded]
     families: list[Family] = []
     if columns := [column for column in columns if column.n_levels > 1]:
-        coding = Coding(tuple(columns if is_independent else counted_once(columns, rows)))
+        coding = Coding(
+            tuple(
+                columns if is_independent else counted_once(under_none_of_these(columns, schema, rows), rows)
+            )
+        )
         families.append(Categorical.unfitted(coding, weights[[column.source for column in coding.columns]]))
     for block in _blocks(scales, weights, is_independent):
         families.append(Gaussian.unfitted(_measures(block, rows), float(weights[block[0].source])))

@@ -13,6 +13,7 @@ from ...._saved import Saved
 from ...._table import Rows, Schema
 
 NO_PARENT = -1
+TICKED = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Coded:
     """Of a number: the lowest value seen, then the inclusive upper bound of each bin."""
     ordinary: int = 0
     """The code that stands for all the numbers that another family models, if any does."""
+    unless: int = NO_PARENT
+    """Of a tick box: the used column of its question's "none of these", under which it has no say."""
     parent: int = NO_PARENT
     """An earlier column that settles which group of codes a row has, so that this one need not."""
     groups: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
@@ -59,6 +62,8 @@ class Coded:
             recode(bins, self.lookup.astype(out.dtype), out)
         else:
             recode(rows.codes[self.source], self.lookup.astype(out.dtype), out)
+        if self.unless != NO_PARENT:
+            out *= rows.codes[self.unless] != TICKED
 
     def decode(self, codes: NDArray, rng: np.random.Generator, out: Rows) -> None:
         """Write cells that have these codes. A number is drawn evenly within its bin."""
@@ -92,8 +97,9 @@ class Coded:
         saved["lookup"].require(lookup[0] == 0 and 1 < n_codes == lookup.max() + 1, "leaves out a code")
         parent = int(saved["parent"].array(np.int64, (), NO_PARENT, len(earlier) - 1))
         n_grouped = 0 if parent == NO_PARENT else n_codes + earlier[parent].n_levels + 1
+        unless = int(saved["unless"].array(np.int64, (), NO_PARENT, len(schema.categorical) - 1))
         groups = saved["groups"].array(np.int64, (n_grouped,))
-        return cls(source, lookup, bounds, int(saved["ordinary"].number(0, n_codes)), parent, groups)
+        return cls(source, lookup, bounds, int(saved["ordinary"].number(0, n_codes)), unless, parent, groups)
 
 
 @dataclass(frozen=True, eq=False)
