@@ -100,7 +100,7 @@ class Findings:
     @cached_property
     def selection(self) -> Selection | None:
         """With the evidence for every number."""
-        selection = self.chosen or (self._chooser and self._chooser.selection())
+        selection = self.chosen or (self._chooser.selection() if self._chooser else None)
         if selection is None or self._stability is None:
             return selection
         # The described clusters were resampled more often, and one page must not give two figures for them.

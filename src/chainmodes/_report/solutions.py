@@ -70,10 +70,10 @@ def flows(selection: Selection, marked: int = 0) -> Drawing:
         x = _STEP * at
         drawing.add(Words(x, 10, f"{each.k} clusters", is_bold=each.k == marked))
         drawing.add(Words(x, 27, f"stability {each.stability:.2f}", colour=MUTED, size=11))
-        for share, top, ink in zip(each.shares, tops[at], inks[at], strict=True):
-            drawing.add(box(x, top, _BAR, max(_HEIGHT * share, 1), ink))
+        for share, y, ink in zip(each.shares, tops[at], inks[at], strict=True):
+            drawing.add(box(x, y, _BAR, max(_HEIGHT * share, 1), ink))
             if share >= 0.02:
-                drawing.add(Words(x + _BAR + 4, top + _HEIGHT * share / 2, percent(share), size=11))
+                drawing.add(Words(x + _BAR + 4, y + _HEIGHT * share / 2, percent(share), size=11))
     return drawing
 
 
