@@ -161,6 +161,8 @@ def _vote(row: Row, below: Sequence[Row]) -> _Votes:
     if others.count(row.cells) < len(others) / 10:
         # Files joined end to end repeat their header, which must not vouch for itself.
         others = [cells for cells in others if cells != row.cells]
+    # A wide table has so many votes that each needs fewer rows.
+    others = others[: max(60, 40_000 // max(len(row.cells), 1))]
     counts_up = _counts_up(row)
     votes = Counter(
         _vote_of(cell.strip().casefold(), column)
