@@ -119,11 +119,12 @@ def matched(
     sample, n_earlier, k = table.sample, len(earlier.centres), len(centres)
     pairs = labels.astype(np.int64) * k + labels_of(centres, sample)
     both = np.bincount(pairs, sample.weights, n_earlier * k).reshape(n_earlier, k) / sample.weights.sum()
-    # A group that the earlier model never saw is lumped with some cluster, and may outnumber it. The part
-    # that holds the cluster's centre is the one to keep its number.
     landed = labels_of(centres, _recoded(earlier.centres.centroids(), earlier.schema, table.schema))
     holds_centre = landed[:, None] == np.arange(k)
-    numbers, partners = linear_sum_assignment(both * (1 + 2 * holds_centre), maximize=True)
+    # A group that takes the place of a deserted cluster was lumped with another, which it may outnumber.
+    # The part that holds that cluster's centre is then the one to keep its number.
+    has_room = k > n_earlier or (both.sum(axis=1) < earlier.sizes / earlier.sizes.sum() / 2).any()
+    numbers, partners = linear_sum_assignment(both * (1 + 2 * has_room * holds_centre), maximize=True)
     order = np.append(partners, np.setdiff1d(np.arange(k), partners))
     return order, _changes(earlier, both[:, order], holds_centre[:, order], numbers.tolist())
 
