@@ -11,7 +11,7 @@ _NO_VALLEY = 0.3  # the overlap from which two normal humps of one size merge in
 _SLIGHT = 0.05  # nats per row, which clusters gain by drawing the shape of one hump
 _TOUCHING = 0.08
 _IN_LINE = 0.93  # of the variance between clusters
-_THIN_MIDDLE = 0.6
+_THIN_MIDDLE = 0.42
 _MOST_LEVELS = 8
 _LOADING = 0.45
 

@@ -53,9 +53,12 @@ def ordered_columns(
         straight, cubic = np.sum(
             [_trends(some.codes[j], some.weights, lines[owners != j]) for j in tested], 0
         )
-        if straight < max(_SMOOTH * cubic, 4 * np.sqrt(2 * len(tested) * len(owners))):
+        # People who differ in how much of the scale they use bend a true trend.
+        battery = _battery(schema, levels, items)
+        is_bent = len(items) >= _FEWEST_ITEMS and _with_spread(battery, some).variance > 0
+        if straight < max(_SMOOTH / (1 + 1.5 * is_bent) * cubic, 4 * np.sqrt(2 * len(tested) * len(owners))):
             continue
-        ratings = np.nan_to_num(standardised(_battery(schema, levels, items).ratings(some), some.weights)[0])
+        ratings = np.nan_to_num(standardised(battery.ratings(some), some.weights)[0])
         if len(items) >= _FEWEST_ITEMS:
             ratings = standardised(ratings - ratings.mean(axis=0), some.weights)[0]
         others = witnesses[is_measured & ~np.isin(sources, items)]
