@@ -66,6 +66,8 @@ class ColumnOptions:
     """Columns that are described but not fitted."""
     blanks: Mapping[Name, tuple[Level, ...]] = field(default_factory=dict)
     """Values that are known to mean a blank, by the exact name of their column."""
+    keeps_sparse_rows: bool = False
+    """Whether a row that answered very little still shapes the clusters."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("skip", "level"):

@@ -65,7 +65,7 @@ class Table:
         found = Inference(raw, options)
         table = cls._encoded(found.schema, raw, found.census.totals, options.is_survey)
         table = replace(table, notices=tuple(notices(found)), remarks=tuple(found.remarks))
-        if _may_have_sparse_rows(found):
+        if not options.keeps_sparse_rows and _may_have_sparse_rows(found):
             table = table._without_sparse_rows()
         table = table._sampled(found.census.totals)
         are_plain = all(column.form is Form.PLAIN for column in table.schema.categorical)
