@@ -100,7 +100,11 @@ class ChainMixture(Clusterer):
         return 2 * cost + 2 * self.n_parameters_
 
     def bic(self, X: Any, sample_weight: Any = None) -> float:
-        """The Bayesian information criterion. Lower is better."""
+        """The Bayesian information criterion of this smoothed fit. Lower is better.
+
+        It compares `ChainMixture` fits of one table. The maximum-likelihood BIC that papers report is that of
+        `LatentClassAnalysis` and `fit_table`.
+        """
         n_rows, cost, _ = self._totals(X, sample_weight)
         return 2 * cost + self._penalty(n_rows)
 

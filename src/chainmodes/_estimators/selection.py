@@ -8,7 +8,7 @@ from typing import Any
 from sklearn.base import clone
 
 from .._errors import InputError, warn
-from .._model import Fit, Fitter, Weights
+from .._model import Fitter, Weights
 from .._selection.choosing import DEFAULT_KS, candidates_of
 from .._selection.selection import Selection
 from .._sources import source_of
@@ -62,7 +62,9 @@ def select_k(
     weights = Weights.of(sample_weight, survey_weight)
     options, choose = estimator._column_options(weights), partial(Fitter.choose, ks=ks)
     with estimator._fitting(source_of(X), weights, options, choose) as fit:
-        return _selection_of(estimator, fit)
+        assert fit.chooser
+        estimator.selection_ = selection = fit.chooser.selection()
+    return replace(selection, model=estimator.set_params(n_clusters=selection.best_k))
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class View:
     model: Clusterer = field(repr=False)
     """Fitted with `best_k` clusters. It takes the whole table, in which other columns weigh nothing."""
     selection: Selection = field(repr=False)
+    """The choice of `best_k`, without the evidence for other numbers."""
 
 
 def find_views(
@@ -109,17 +112,12 @@ def find_views(
             fit = fitter.chosen(grouping.chooser)
             estimator = clone(template).set_params(column_weights=fit.model.method.column_weights)
             estimator._become(fit, source)
-            selection = _selection_of(estimator, fit)
+            selection = grouping.chooser.choice
+            estimator.set_params(n_clusters=selection.best_k)
             columns, leading = (fit.model.inputs_of(*used) for used in (grouping.columns, grouping.leading))
             views.append(View(columns, leading, selection.best_k, estimator, selection))
         warn(fit.notices())
     return views
-
-
-def _selection_of(estimator: Clusterer, fit: Fit) -> Selection:
-    assert fit.chooser
-    estimator.selection_ = selection = fit.chooser.selection()
-    return replace(selection, model=estimator.set_params(n_clusters=selection.best_k))
 
 
 def _estimator(method: str | Clusterer) -> Clusterer:

@@ -20,6 +20,7 @@ from .._methods.method import check_count
 from .._methods.mixture import MixtureMethod
 from .._methods.mixture.association import by_association
 from .._methods.mixture.chance import beats_chance, beyond_shuffled, shuffled
+from .._methods.mixture.method import SEARCH_ROWS
 from .._methods.mixture.redundancy import with_repeats
 from .._methods.mixture.search import Search
 from .._table import Table
@@ -60,6 +61,8 @@ class Chooser:
     """Every fit starts from a copy, so that the chosen model is the one that its number would have given."""
     known: dict[int, Centres] = field(default_factory=dict)
     """Fits made beforehand, by their number of clusters."""
+    is_side_view: bool = False
+    """Whether the whole table is judged already, so that fewer rows will do, and no chains."""
 
     @cached_property
     def choice(self) -> Selection:
@@ -74,7 +77,10 @@ class Chooser:
     def run(self) -> Run:
         """The fit of the chosen number on the whole table."""
         method, rng = with_clusters(self.method, self.choice.best_k), deepcopy(self.seed)
-        if isinstance(method, MixtureMethod) and self._judge is self.method and self.ks[-1] <= DEFAULT_KS[-1]:
+        is_same_search = (
+            self._judge is self.method and self.ks[-1] <= DEFAULT_KS[-1] and not self.is_side_view
+        )
+        if isinstance(method, MixtureMethod) and is_same_search:
             return method.fit_with(replace(self.search, rng=rng), self.table)  # which it would build again
         return method.fit(self.table, rng)
 
@@ -121,7 +127,7 @@ class Chooser:
         choice, path = self._explore(Path(search))
         if not self._judge.chains or self._top == 1:
             return choice, path
-        if self._judge is self.method:
+        if self._judge is self.method and not self.is_side_view:
             # Many clusters without chains can imitate a few with them, so the probe has few.
             k = min(2 if choice.has_clusters else 3, self._top)
             path.extend(k)
@@ -220,7 +226,8 @@ class Chooser:
     @cached_property
     def search(self) -> Search:
         """That with the table's usual families."""
-        return self._judge.search(self.table, max(self.ks[-1], DEFAULT_KS[-1]), self._rng(0))
+        n_rows = SEARCH_ROWS // 3 if self.is_side_view else SEARCH_ROWS
+        return self._judge.search(self.table, max(self.ks[-1], DEFAULT_KS[-1]), self._rng(0), n_rows)
 
     @cached_property
     def _rows(self) -> Table:

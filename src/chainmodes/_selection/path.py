@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from .. import _progress
 from .._methods.centres import Labels
 from .._methods.loop import converge
 from .._methods.mixture.search import ROUGHLY, Fit, Search
 
 _PATIENCE = 2
+_SLIGHT = 0.1  # as a share of the average cluster's gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +30,13 @@ class Path:
         return {k: self.search.criterion(self.fits[k]) for k in sorted(self.fits)}
 
     def explore(self, least: int, most: int) -> None:
-        """Fit up to `most` clusters, or past `least` until a few in a row have failed to pay."""
+        """Fit up to `most` clusters, or past `least` until a few in a row have added next to nothing."""
         while any(k not in self.fits for k in range(2, most + 1)):
             _progress.report(None, k := self.grow(), most)
             criteria = self.criteria()
-            if k - max(least, max(criteria, key=criteria.__getitem__)) >= _PATIENCE:
+            best, steps = max(criteria, key=criteria.__getitem__), np.diff(list(criteria.values()))
+            is_flat = steps[-_PATIENCE:].max() < _SLIGHT * criteria[best] / (k - 1)
+            if k - least >= _PATIENCE and (k - best >= _PATIENCE or is_flat):
                 break
         self.shrink()
 

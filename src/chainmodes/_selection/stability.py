@@ -13,6 +13,7 @@ from .._methods import Centres, Method
 from .._methods.centres import Labels
 from .._methods.chain import ChainMethod
 from .._methods.mixture import Mixture
+from .._methods.mixture.families.base import SearchRows
 from .._methods.mixture.search import Search
 from .._table import Table
 from .path import Path
@@ -34,15 +35,14 @@ def stabilities(
 ) -> dict[int, NDArray[np.float64]]:
     """`cluster_stability` for solutions with different numbers of clusters, on the same resamples."""
     table = observations(table)
-    labels = {k: centres.assign(table.sample)[0] for k, centres in solutions.items() if len(centres) > 1}
+    rows = SearchRows.of(table.sample)
+    labels = {k: centres.assign(rows)[0] for k, centres in solutions.items() if len(centres) > 1}
     overlaps = {k: np.full(len(centres), float(k not in labels)) for k, centres in solutions.items()}
     for _ in _progress.counted(range(n_resamples if labels else 0), n_resamples):
         with _progress.listening(None):
             refits = _refits(method, {k: solutions[k] for k in labels}, resampled(table, rng), rng)
         for k, refit in refits.items():
-            overlaps[k] += (
-                _best_overlaps(labels[k], refit.assign(table.sample)[0], len(overlaps[k])) / n_resamples
-            )
+            overlaps[k] += _best_overlaps(labels[k], refit.assign(rows)[0], len(overlaps[k])) / n_resamples
     return overlaps
 
 
@@ -59,7 +59,7 @@ def _refits(
     """Fresh fits, which know nothing of the solutions' clusters. A mixture keeps its choice of families."""
     sizes = {k: min(len(centres), len(table.sample)) for k, centres in solutions.items()}
     first = next(iter(solutions.values()))
-    if not isinstance(first, Mixture):
+    if type(first) is not Mixture:
         if isinstance(method, ChainMethod):  # one descent is nearly as good as the best of several
             method = replace(method, n_init=1)
         return {k: with_clusters(method, size).fit(table, rng).centres for k, size in sizes.items()}

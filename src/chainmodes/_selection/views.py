@@ -83,7 +83,7 @@ class Views:
         rest = [self._positions[name] for name in view.columns[len(view.leading) :]]
         known = np.vstack([self._posteriors(each.chooser) for each in earlier])
         tied = [j for block in self._ties.blocks(rest, known) for j in block]
-        if self._is_enough(tied) and self._holds_groups(chooser := self._chooser(tied)):
+        if self._is_enough(tied) and self._holds_groups(chooser := self._chooser(tied, is_side_view=True)):
             own = self._posteriors(chooser)
             if all(self._shared_entropy(own, self._posteriors(each.chooser)) < _SAME for each in earlier):
                 yield self._grouping(chooser, tied)
@@ -97,11 +97,17 @@ class Views:
         """Columns that only repeat each other are no view, and chains have explained all of theirs."""
         return chooser.choice.has_clusters and chooser.path.search is chooser.search
 
-    def _chooser(self, columns: list[int]) -> Chooser:
+    def _chooser(self, columns: list[int], is_side_view: bool = False) -> Chooser:
         _progress.report("Looking for other groupings")
         whole, used = self.whole, self.whole.table.schema.used
         weights = {column.name: float(whole.weights[j]) * (j in columns) for j, column in enumerate(used)}
-        return Chooser(replace(whole.method, column_weights=weights), whole.table, whole.ks, whole.seed)
+        return Chooser(
+            replace(whole.method, column_weights=weights),
+            whole.table,
+            whole.ks,
+            whole.seed,
+            is_side_view=is_side_view,
+        )
 
     def _grouping(self, chooser: Chooser, columns: list[int]) -> Grouping:
         told = self._ties.explained(self._posteriors(chooser), columns)[0]

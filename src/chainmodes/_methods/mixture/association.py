@@ -16,7 +16,7 @@ from .chance import CLEARLY
 from .families import Categorical
 from .families.chains import MOST_LEVELS, Evidence, Pairs, possible_pairs
 from .families.coding import Coding
-from .search import Fit, Search
+from .search import ROUGHLY, Fit, Search
 
 _SCREENING_WORK = 100_000_000  # rows times pairs
 _MOST_CANDIDATES = 1024
@@ -45,6 +45,8 @@ class _Chaining:
             return None
         rival = min(trials, key=self.search.rank)
         for _ in range(2):
+            if self._chained(rival.centres.of_type(Categorical)[0].pairs).gain(rival) < self._standing / 2:
+                return None
             chained, rival = self._grow(self.search.labels(rival))
             rival = chained.finish(rival)
         if chained.criterion(rival) < max(CLEARLY * self._standing, chained.penalty(rival)):
@@ -57,7 +59,8 @@ class _Chaining:
         n_starts = self.n_runs or _N_STARTS
         is_faint = self._standing < max(_FAINT * search.n_rows, search.penalty(self.fit))
         if len(self._forest) and (is_faint or search.rank(chained.undivided) < search.rank(self.fit)):
-            yield chained.race(k, [search.partitions.random], n_starts)
+            trials = (chained.begin(search.partitions.random(k, search.rng), k) for _ in range(n_starts))
+            yield chained.finish(min(trials, key=search.rank), ROUGHLY)
         if is_faint:
             for _ in range(n_starts // 2):
                 yield self._grow(search.partitions.local(k, search.rng))[1]

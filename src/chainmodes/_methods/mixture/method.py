@@ -21,7 +21,7 @@ from .search import TOLERANCE, Fit, Search, relative
 from .starts import Partitions
 from .structure import families_of
 
-_SEARCH_ROWS = 4096
+SEARCH_ROWS = 4096
 _MOST_COUNTED = 1e25
 _MOST_SMOOTHING = 1e6
 
@@ -47,12 +47,14 @@ class MixtureMethod(Method):
         """What models the table's columns. `rows` are those of the search."""
         return families_of(table, rows, table.schema.weights_of(self.column_weights), self.chains is None)
 
-    def search(self, table: Table, most_clusters: int, rng: np.random.Generator) -> Search:
+    def search(
+        self, table: Table, most_clusters: int, rng: np.random.Generator, n_rows: int = SEARCH_ROWS
+    ) -> Search:
         if table.weight > _MOST_COUNTED:  # shares of rows are held in single precision
             raise InputError(
                 f"The counts add up to {table.weight:g} rows. If they are survey weights, say so."
             )
-        rows = SearchRows.of(table.observations(max(_SEARCH_ROWS, 48 * most_clusters)))
+        rows = SearchRows.of(table.observations(max(n_rows, 48 * most_clusters)))
         unfitted = Mixture.unfitted(table.schema, self.families(table, rows), float(self.smoothing))
         return Search(unfitted, rows, Partitions.of(unfitted, rows, most_clusters), self.max_iter, rng)
 

@@ -1,6 +1,5 @@
 """The best clusters that EM finds with given families, and the one criterion by which fits are compared."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle, islice
@@ -145,17 +144,17 @@ class Search:
         """Race several starts, and regroup the winner's clusters."""
         if k == 1:
             return self.undivided
-        fit = self.race(k, self.partitions.starts(), round(_N_STARTS * self._effort(k)))
+        fit = self._race(k, round(_N_STARTS * self._effort(k)))
         fit = self.regrouped(fit)
         if not fit.statistics.sizes.all():  # EM keeps merging clusters that were asked for, so stop it early
             return min(fit, self.begin(self.partitions.starts()[0](k, self.rng), k, n_steps=0), key=self.rank)
         is_focusable = self.unfitted.smoothing and self.unfitted.of_type(Categorical)
         return self._clearer(fit, self._focus(fit)) if is_focusable else fit
 
-    def race(self, k: int, starts: Sequence[Start], n_starts: int) -> Fit:
+    def _race(self, k: int, n_starts: int) -> Fit:
         """Give every start a few steps, and finish only the most promising."""
         trials = []
-        for done, start in enumerate(islice(cycle(starts), n_starts)):
+        for done, start in enumerate(islice(cycle(self.partitions.starts()), n_starts)):
             _progress.report("Trying starts", done, n_starts)
             trials.append(self.trial(start(k, self.rng), k))
         finalists = list(map(self.finish, sorted(trials, key=self.rank)[: max(_N_FINALISTS, n_starts // 3)]))

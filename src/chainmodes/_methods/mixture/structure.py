@@ -24,6 +24,7 @@ _FEW_LEVELS = 32
 _THIN = 3  # rows
 _MOST_COORDINATES = 40  # a pass costs their square, so more are replaced by...
 _N_AXES = 20
+_MOST_BLANK_WORK = 1e6  # each pattern of blanks costs the cube of their number, so many call for axes too
 _LEAST_VARIANCE = 3e-3
 
 
@@ -87,14 +88,20 @@ def _measures(scales: list[Scale], rows: Rows) -> Measures:
     measures = replace(
         plain, means=means.astype(np.float32), deviations=deviations.astype(np.float32), floors=floors
     )
-    if p <= _MOST_COORDINATES:
+    is_blank = np.isnan(scores)
+    patterns = (
+        np.unpackbits(np.unique(np.packbits(is_blank, axis=0), axis=1), axis=0)
+        if is_blank.any()
+        else is_blank
+    )
+    if p <= _MOST_COORDINATES and (patterns.sum(axis=0, dtype=float) ** 3).sum() < _MOST_BLANK_WORK:
         return measures
     points = (np.nan_to_num(scores) * np.sqrt(rows.weights / rows.weights.sum())).astype(np.float32)
     variances, axes = principal_axes(
         lambda lines: lines.astype(np.float32) @ points @ points.T, p, min(_N_AXES, max(len(rows) // 8, 2))
     )
     axes = axes.astype(np.float64) / np.sqrt(variances.clip(1e-3))[:, None]
-    return replace(measures, axes=axes, floors=axes**2 @ floors)
+    return replace(measures, axes=axes, floors=axes**2 @ floors, least_known=float(1 - is_blank.mean()) / 2)
 
 
 def _mean_squared_step(numbers: NDArray[np.float32], weights: NDArray) -> float:

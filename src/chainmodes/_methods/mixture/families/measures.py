@@ -78,10 +78,18 @@ class Measures:
     """The least variance of each coordinate, which keeps a cluster from closing in on one value."""
     axes: NDArray[np.float64]
     """Shape (n_coordinates, n_scales); or no lines, where each column is a coordinate."""
+    least_known: float = 0.0
+    """The share of an axis that a row's known columns must hold, for the axis to be read from them."""
     offsets: tuple[Offset, ...] = ()
 
     def standardised(self, rows: Rows) -> NDArray[np.float32]:
-        numbers = np.array([scale.ordinary(rows) for scale in self.scales], np.float32)
+        """`Scale.ordinary` of every column, as standard scores."""
+        cells, is_outlier = self._cells(rows)
+        numbers = self._straightened(cells)
+        numbers[is_outlier] = np.nan
+        for line, own, scale in zip(numbers, cells, self.scales, strict=True):
+            for spike in scale.spikes:
+                line[own == spike] = np.nan
         numbers -= self.means[:, None]
         numbers /= self.deviations[:, None]
         return numbers
@@ -90,11 +98,10 @@ class Measures:
         """Shape (n_coordinates, n_rows), with NaN for a blank."""
         numbers = self.standardised(rows)
         if len(self.axes):
-            # An axis is read from its known columns, unless those hold less than half of it.
             known = self.loadings @ (numbers == numbers) if np.isnan(numbers).any() else 1.0
-            numbers = (self.axes @ np.nan_to_num(numbers) / np.where(known < 0.5, np.nan, known)).astype(
-                np.float32
-            )
+            numbers = (
+                self.axes @ np.nan_to_num(numbers) / np.where(known <= self.least_known, np.nan, known)
+            ).astype(np.float32)
         for source, shifts in self.offsets:
             numbers -= shifts.take(rows.codes[source], axis=1)
         return numbers
@@ -114,13 +121,26 @@ class Measures:
 
     def outlier_costs(self, rows: Rows) -> NDArray[np.float32]:
         """An outlier is a blank to the clusters, and costs the same in all: more the farther it lies."""
-        costs = np.zeros(len(rows), np.float32)
-        for scale, mean, deviation in zip(self.scales, self.means, self.deviations, strict=True):
-            cells = scale.cells(rows)
-            if len(far := np.flatnonzero((cells < scale.low) | (cells > scale.high))):
-                distances = (scale.straightened(cells[far].astype(np.float64)) - mean) / deviation
-                costs[far] += (DEGREES + 1) / 2 * np.log1p(distances**2 / DEGREES)
+        cells, is_outlier = self._cells(rows)
+        costs, odd = np.zeros(len(rows), np.float32), np.flatnonzero(is_outlier.any(axis=0))
+        distances = (self._straightened(cells[:, odd].astype(np.float64)).T - self.means) / self.deviations
+        costs[odd] = (DEGREES + 1) / 2 * np.log1p(distances**2 / DEGREES).sum(axis=1, where=is_outlier.T[odd])
         return costs
+
+    def _cells(self, rows: Rows) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        cells, (low, high, _, _) = np.array([scale.cells(rows) for scale in self.scales]), self._settings
+        return cells, (cells < low) | (cells > high)
+
+    def _straightened(self, cells: NDArray) -> NDArray:
+        _, _, origins, units = self._settings
+        numbers, logs = cells - origins, np.flatnonzero(units)
+        numbers[logs] = np.arcsinh(numbers[logs] / units[logs])
+        return numbers
+
+    @cached_property
+    def _settings(self) -> NDArray[np.float32]:
+        """The scales' fences, origins and units, each as a column."""
+        return np.array([(s.low, s.high, s.origin, s.unit) for s in self.scales], np.float32).T[..., None]
 
     def write(self, coordinates: NDArray[np.float64], rng: np.random.Generator, out: Rows) -> None:
         """The inverse of `coordinates`. What lies off the axes is drawn as independent noise."""
@@ -159,7 +179,7 @@ class Measures:
             saved["means"].array(np.float32, (p,)),
             saved["deviations"].array(np.float32, (p,), 1e-30),
         )
-        return cls(scales, means, deviations, floors, axes, tuple(offsets))
+        return cls(scales, means, deviations, floors, axes, saved["least_known"].number(0, 1), tuple(offsets))
 
 
 def _restore_scale(schema: Schema, saved: Saved) -> Scale:

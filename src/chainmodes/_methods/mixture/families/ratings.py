@@ -24,6 +24,9 @@ _OWN_SHARE = (
 _LEAST_VARIANCE = 1 / 6  # twice that of rounding, so that no cluster closes in on one answer
 _NOTABLE_LEAN = 0.2  # as a share of the variance
 
+Powers = tuple[NDArray, NDArray, NDArray]
+"""Ratings to the powers 0, 1 and 2, with zeros for blanks. With no blanks, the first has one row for all."""
+
 
 @dataclass(frozen=True, eq=False)
 class Battery:
@@ -49,14 +52,11 @@ class Battery:
         own = (squares / self.variance + self.prior_items) / (np.maximum(n_known - 1, 0) + self.prior_items)
         return means + (ratings - means) / np.sqrt(own)
 
-    def powers(self, rows: Rows) -> NDArray[np.float64]:
-        """Each rating to the powers 0, 1 and 2, with zeros for a blank. Shape (3, n_items, n_rows)."""
-        ratings = self.ratings(rows)
-        known = np.nan_to_num(ratings)
+    def powers(self, rows: Rows) -> Powers:
         # A matrix product rounds by where a row lies, which only a search can afford to let show.
-        return np.array(
-            [ratings == ratings, known, known**2], np.float32 if isinstance(rows, SearchRows) else None
-        )
+        ratings = self.ratings(rows).astype(np.float32 if isinstance(rows, SearchRows) else np.float64)
+        is_known, filled = ratings == ratings, np.nan_to_num(ratings)
+        return (is_known[:, :1] if is_known.all() else is_known).astype(ratings.dtype), filled, filled**2
 
 
 def own_moments(ratings: NDArray) -> tuple[NDArray, NDArray, NDArray]:
@@ -93,7 +93,7 @@ class Ratings(Family):
         nothing = np.empty((0, len(battery.sources)))
         return cls(battery, weight, nothing, nothing)
 
-    def powers(self, rows: Rows) -> NDArray[np.float64]:
+    def powers(self, rows: Rows) -> Powers:
         return remembered(self.battery.powers, rows)
 
     def score(self, rows: Rows, costs: Costs) -> None:
@@ -108,7 +108,7 @@ class Ratings(Family):
     def statistics(self, rows: Rows, shares: Shares) -> NDArray[np.float64]:
         """With no clusters to go by, a lean is how far the row lies above the rest of its part."""
         powers = self.powers(rows)
-        means = shares @ powers[1].T / (shares @ powers[0].T + 1e-9)
+        means = shares @ powers[1].T / (_over_known(shares, powers[0]) + 1e-9)
         return _moments(
             powers, shares, (powers[1].sum(axis=0) - means @ powers[0]) / (powers[0].sum(axis=0) + 1), 0.0
         )
@@ -203,12 +203,13 @@ class Ratings(Family):
             state["lean"].number(1e-12, 1e12),
         )
 
-    def _leans(self, powers: NDArray[np.float64]) -> _Leans:
+    def _leans(self, powers: Powers) -> _Leans:
         """The covariance is diagonal plus a constant, so Sherman and Morrison's formula inverts it."""
         k, precisions = len(self.means), 1 / self.variances
         pulls = self.means * precisions
         factors = np.vstack(
-            [precisions, pulls, self.means * pulls + np.log(2 * np.pi * self.variances)], dtype=powers.dtype
+            [precisions, pulls, self.means * pulls + np.log(2 * np.pi * self.variances)],
+            dtype=powers[0].dtype,
         )
         of_known = factors @ powers[0]
         of_ratings = factors[: 2 * k] @ powers[1]
@@ -217,15 +218,18 @@ class Ratings(Family):
         return _Leans(means, variances, (squares - means * pull + np.log(self.lean / variances)) / 2)
 
 
-def _moments(
-    powers: NDArray[np.float64], shares: Shares, leans: NDArray, variances: Any
-) -> NDArray[np.float64]:
+def _moments(powers: Powers, shares: Shares, leans: NDArray, variances: Any) -> NDArray[np.float64]:
     """The count, sum and sum of squares of each item less the lean; and the lean's sum and sum of squares."""
     k, first, second = len(shares), shares * leans, shares * (leans**2 + variances)
     stacked = np.vstack([shares, first, second])
-    of_known, of_ratings = stacked @ powers[0].T, stacked[: 2 * k] @ powers[1].T
+    of_known, of_ratings = _over_known(stacked, powers[0]), stacked[: 2 * k] @ powers[1].T
     squares = stacked[:k] @ powers[2].T - 2 * of_ratings[k:] + of_known[2 * k :]
     sums = of_ratings[:k] - of_known[k : 2 * k]
     return np.column_stack([of_known[:k], sums, squares, first.sum(axis=1), second.sum(axis=1)]).astype(
         np.float64
     )
+
+
+def _over_known(values: NDArray, known: NDArray) -> NDArray:
+    """Each line's sum over the rows that rated each item."""
+    return (values.sum(axis=1, keepdims=True) if known.shape[1] == 1 else values) @ known.T
