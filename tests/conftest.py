@@ -31,6 +31,12 @@ def make_frame(request):
     return request.param
 
 
-@pytest.fixture(params=ESTIMATORS.values(), ids=ESTIMATORS.keys())
+# Small tables seldom identify latent classes, and tests/latent checks that warning.
+_MARKS = {"lca": pytest.mark.filterwarnings("ignore:The .*-class model is not identified")}
+
+
+@pytest.fixture(
+    params=[pytest.param(E, id=name, marks=_MARKS.get(name, ())) for name, E in ESTIMATORS.items()]
+)
 def Estimator(request):
     return request.param

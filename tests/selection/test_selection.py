@@ -205,7 +205,7 @@ def test_the_command_writes_every_output_when_there_are_no_clusters(tmp_path, ca
     assert main(["fit", "cloud.csv", "--out", "out.csv", "--save", "model.json", "--report", "r.html"]) == 0
     assert capsys.readouterr().out.startswith("No clusters found")
     assert pl.read_csv("out.csv")["cluster"].to_list() == [0] * 200
-    assert "<h1>One continuum" in Path("r.html").read_text()
+    assert "<h1>No clusters found in 200 rows: one continuum</h1>" in Path("r.html").read_text()
     assert len(json.loads(Path("model.json").read_text())["sizes"]) == 1
 
 

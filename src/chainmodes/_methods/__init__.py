@@ -8,6 +8,7 @@ user's settings, searches on the table's sample, and lets only the winner pass o
 from .centres import Centres, Statistics
 from .chain import ChainMethod
 from .kmodes import KModesMethod, KPrototypesMethod
+from .latent import LatentMethod
 from .loop import Run
 from .method import Method
 from .mixture import MixtureMethod
@@ -15,7 +16,14 @@ from .representatives import KRepresentativesMethod
 
 METHODS: dict[str, type[Method]] = {
     method.name: method
-    for method in (MixtureMethod, ChainMethod, KModesMethod, KPrototypesMethod, KRepresentativesMethod)
+    for method in (
+        MixtureMethod,
+        ChainMethod,
+        KModesMethod,
+        KPrototypesMethod,
+        KRepresentativesMethod,
+        LatentMethod,
+    )
 }
 
 __all__ = ["METHODS", "Centres", "Method", "Run", "Statistics"]
