@@ -6,8 +6,8 @@ from ._command import main
 
 
 def start() -> int:
-    # Imports make a million objects and no garbage, and nothing needs collecting on the way out.
-    gc.set_threshold(500_000)
+    # Imports and the compiler make a million objects and little garbage. None needs collecting at the end.
+    gc.set_threshold(2_000_000)
     status = main()
     gc.freeze()
     return status

@@ -20,10 +20,12 @@ def _scramble(x: np.uint64) -> np.uint64:
 @kernel
 def hash_rows(codes: NDArray, number_bits: NDArray[np.uint32]) -> NDArray[np.uint64]:
     """Hash each row to 64 bits: a sum of its cells times one odd key per column, scrambled."""
-    hashes = np.full(codes.shape[1], _GOLDEN)
+    hashes = np.empty(codes.shape[1], np.uint64)
     for first in range(0, len(hashes), _TILE):
         tile = hashes[first : first + _TILE]
         key = _GOLDEN
+        for i in range(len(tile)):
+            tile[i] = key
         for j in range(len(codes)):
             key = _scramble(key) | np.uint64(1)
             column = codes[j, first : first + _TILE]
@@ -67,7 +69,9 @@ def sieve(
     size = 1
     while size < 2 * n_drawn:
         size *= 2
-    slots, totals, n_distinct = np.full(size, -1, np.int32), np.empty(n_drawn), 0
+    slots, totals, n_distinct = np.empty(size, np.int32), np.empty(n_drawn), 0
+    for at in range(size):  # np.full takes longer to compile
+        slots[at] = -1
     for i in drawn[:n_drawn]:  # open addressing; the distinct rows gather at the head of `drawn`
         at = np.int64(hashes[i] >> np.uint64(16)) & (size - 1)
         while slots[at] >= 0 and hashes[drawn[slots[at]]] != hashes[i]:

@@ -19,7 +19,8 @@ def summing_kernel(function: F) -> F:
 
 
 def _compiled(function: F, **options: object) -> F:
-    options |= {"nogil": True, "error_model": "numpy"}
+    # Nothing calls a kernel from C, and the wrapper for that takes a twentieth of the compiling.
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # numba found no writable cache folder

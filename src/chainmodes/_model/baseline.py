@@ -7,10 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .._kernels.encoding import sum_logs, tally
 from .._methods.binning import Binning
 from .._methods.cells import Cells
 from .._saved import Saved
 from .._table import Column, Rows, Schema
+from .._table.raw import frozen
 
 _N_BINS = 10
 _TAIL = 0.005  # of the numbers at either end, which do not count as the column's range
@@ -49,15 +51,28 @@ class Ruler:
     def cells(self) -> Cells:
         return Cells.of_columns(self.binning.n_levels)
 
+    @cached_property
+    def is_filled(self) -> NDArray[np.bool_]:
+        """Which cells are no blanks, be they code 0 or a level of their own."""
+        firsts, is_filled = self.cells.layout.offsets[:-1], np.ones(len(self.cells), bool)
+        is_filled[firsts] = is_filled[firsts + [column.code_of(None) for column in self.schema.used]] = False
+        return is_filled
+
     def tally(self, rows: Rows, as_counts: bool = False) -> Tally:
         """Each row counts once, unless its weight is a count."""
-        weights = rows.weights if as_counts else Rows(rows.codes, rows.numbers).weights
-        counts = self.cells.count(self.binning.codes(rows), np.zeros(len(rows), np.int32), weights, 1)
-        magnitudes = [
-            magnitude_sums(*_magnitudes(column, numbers, weights), usual)
-            for column, numbers, usual in zip(self.schema.numeric, rows.numbers, self.ranges, strict=True)
-        ]
-        return Tally(counts[0], np.reshape(magnitudes, (-1, 4)))
+        rows = rows if as_counts else Rows(rows.codes, rows.numbers)
+        codes, weights = self.binning.codes(rows), rows.weights
+        if rows.given_weights is None:  # ten times as fast
+            widths = (self.binning.n_levels + 1).tolist()
+            counts = np.concatenate(list(map(tally, frozen(codes), widths)), dtype=np.float64)
+        else:
+            [counts] = self.cells.count(codes, np.zeros(len(rows), np.int32), weights, 1)
+        with np.errstate(divide="ignore"):
+            magnitudes = [
+                magnitude_sums(np.abs(column.unscale(numbers)), numbers != column.zero, weights, usual)
+                for column, numbers, usual in zip(self.schema.numeric, rows.numbers, self.ranges, strict=True)
+            ]
+        return Tally(counts, np.reshape(magnitudes, (-1, 4)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,17 +118,13 @@ def usual_range(magnitudes: NDArray, weights: NDArray) -> NDArray[np.float64]:
     return magnitudes[order[np.searchsorted(cumulative, [tail, cumulative[-1] - tail])]]
 
 
-def magnitude_sums(magnitudes: NDArray, weights: NDArray, usual: NDArray) -> list[float]:
-    logs = np.log(magnitudes)
-    weighted = weights * logs
-    is_outside = (magnitudes < usual[0]) | (magnitudes > usual[1])
-    return [weights.sum(), weighted.sum(), (weighted * logs).sum(), weights[is_outside].sum()]
+def magnitude_sums(
+    magnitudes: NDArray, is_kept: NDArray, weights: NDArray, usual: NDArray
+) -> tuple[float, ...]:
+    return sum_logs(magnitudes, np.log(magnitudes), is_kept, frozen(weights), usual)
 
 
 def _magnitudes(column: Column, numbers: NDArray[np.float32], weights: NDArray) -> tuple[NDArray, NDArray]:
     """|x| in original units, and the weights, of the cells that are neither blank nor zero."""
-    # Zero does not survive being scaled and unscaled, so it is known by how it is held.
-    is_kept = np.abs(numbers - column.encode_numbers(np.zeros(1))) > 0
-    if not is_kept.all():
-        numbers, weights = numbers[is_kept], weights[is_kept]
-    return np.abs(column.unscale(numbers.astype(np.float64))).clip(1e-300, 1e300), weights
+    is_kept = np.abs(numbers - column.zero) > 0
+    return np.abs(column.unscale(numbers[is_kept])).clip(1e-300, 1e300), weights[is_kept]

@@ -15,6 +15,7 @@ from .baseline import Baseline, Tally
 LEAST_ROWS = 20
 """Fewer rows, or fewer cells that a column should have filled, are not judged."""
 _LEAST_CHANGE = 0.1
+_LEAST_OUTSIDE = 0.1  # of the numbers, beyond the fitted range
 _COLUMN_ERRORS, _CLUSTER_ERRORS = 4.5, 3  # standard errors; columns make hundreds of comparisons
 
 Unseen = Mapping[Name, Counter[Any]]
@@ -42,7 +43,11 @@ def column_drift(baseline: Baseline, tally: Tally, n_rows: int, unseen: Unseen |
     if n_rows < LEAST_ROWS:
         return
     schema, cells = baseline.ruler.schema, baseline.ruler.cells
-    for j, column in enumerate(schema.used):
+    used = schema.used
+    for j, is_stirred in enumerate(_stirred(baseline, tally, n_rows).tolist()):
+        column = used[j]
+        if not (is_stirred or column.name in (unseen or ())):
+            continue
         then = cells.of_chain(baseline.tally.counts, j) / baseline.row_weight
         now = cells.of_chain(tally.counts, j)
         if not (then.sum() > 0 and now.sum() > 0):
@@ -56,6 +61,29 @@ def column_drift(baseline: Baseline, tally: Tally, n_rows: int, unseen: Unseen |
             or (change.numbers(baseline.ruler.binning.edges[at]) if at >= 0 else change.levels())
         ):
             yield Drift(column.name, *found)
+
+
+def _stirred(baseline: Baseline, tally: Tally, n_rows: int) -> NDArray[np.bool_]:
+    """The columns that may hold a finding, told for all at once. In an ordinary batch there are none."""
+    cells, n_categorical = baseline.ruler.cells, len(baseline.ruler.schema.categorical)
+    firsts, counts = cells.layout.offsets[:-1], np.array([baseline.tally.counts, tally.counts])
+    totals = np.add.reduceat(counts, firsts, axis=1) + 1e-300
+    counts *= baseline.ruler.is_filled
+    filled = np.add.reduceat(counts, firsts, axis=1)
+    sizes = np.array([totals[0] / baseline.row_weight, np.full(len(firsts), n_rows)])
+    (then, now), shares = filled / totals, counts / cells.spread(filled + 1e-300)
+    # Numbers are compared by their share up to each bin. A column's shares add up to 1, if it has any.
+    bins = shares[:, cells.layout.offsets[n_categorical] :]
+    has_any = filled[:, n_categorical:] > 0
+    before = np.repeat(
+        has_any.cumsum(axis=1) - has_any, np.diff(cells.layout.offsets[n_categorical:]), axis=1
+    )
+    bins[:] = bins.cumsum(axis=1) - before
+    n_then, n_now = cells.spread(sizes * (then, now))
+    has_moved = _is_beyond_chance(shares[0], n_then, shares[1], n_now, _COLUMN_ERRORS)
+    is_stirred = np.logical_or.reduceat(has_moved, firsts) | (now < 0.6 * then)
+    is_stirred[n_categorical:] |= tally.magnitudes[:, 3] > _LEAST_OUTSIDE * tally.magnitudes[:, 0]
+    return is_stirred | _is_beyond_chance(then, sizes[0], now, sizes[1], _COLUMN_ERRORS)
 
 
 def shifted_clusters(before: NDArray, n_before: float, now: NDArray, n_now: float) -> NDArray[np.bool_]:
@@ -142,7 +170,9 @@ def _rescaled(column: Column, baseline: Baseline, tally: Tally, at: int, n_fille
         return None
     (_, mean_then, square_then, _), (_, mean, square, outside) = then / then[0], now / now[0]
     log_factor = abs(mean - mean_then)
-    is_far = (outside > 0.5 and log_factor > np.log(1.5)) or (outside > 0.1 and log_factor > np.log(8))
+    is_far = (outside > 0.5 and log_factor > np.log(1.5)) or (
+        outside > _LEAST_OUTSIDE and log_factor > np.log(8)
+    )
     if not is_far or square - mean**2 < (square_then - mean_then**2) / 9:
         return None
     factor, (low, high) = number(float(np.exp(min(log_factor, 700))), 2), baseline.ruler.ranges[at]
@@ -160,10 +190,10 @@ def _most_moved(then: NDArray, n_then: float, now: NDArray, n_now: float) -> int
     return int(moves.argmax()) if moves.max(initial=0) >= _LEAST_CHANGE else None
 
 
-def _is_beyond_chance(then: NDArray, n_then: float, now: NDArray, n_now: float, errors: float) -> NDArray:
+def _is_beyond_chance(then: NDArray, n_then: Any, now: NDArray, n_now: Any, errors: float) -> NDArray:
     """Compares shares by their arcsines, whose standard error holds for rare levels too."""
     gap = np.arcsin(np.sqrt(now.clip(0, 1))) - np.arcsin(np.sqrt(then.clip(0, 1)))
-    return 2 * np.abs(gap) > errors * np.sqrt(1 / max(n_then, 1) + 1 / max(n_now, 1))
+    return 2 * np.abs(gap) > errors * np.sqrt(1 / np.maximum(n_then, 1) + 1 / np.maximum(n_now, 1))
 
 
 def _against(now: float, then: float, what: str) -> str:

@@ -38,11 +38,6 @@ def read_part(
     return replace(raw, columns=fitted.sources(raw, without) | profiled)
 
 
-def by_name(fitted: Schema) -> Schema:
-    """The schema that encodes what `read_part` gives."""
-    return replace(fitted, library="polars")
-
-
 @contextmanager
 def read_table_under(
     fitted: Schema,

@@ -17,7 +17,7 @@ from .baseline import Tally
 from .drift import Drift
 from .labelling import Measure
 from .model import Model
-from .reading import by_name, read_part
+from .reading import read_part
 from .weights import UNWEIGHTED, Weights
 
 _MOST_TOLD = 5  # columns
@@ -80,7 +80,7 @@ class Scorer:
         return values
 
     def score(self, frame: Any, threads: Threads) -> tuple[NDArray, Batch]:
-        model, schema = self.model, by_name(self.model.schema)
+        model, schema = self.model, self.model.schema.by_name
         baseline = model.baseline if self.is_checked else None
         as_counts = model.weights.are_named_counts and self.weights.are_named_counts
         read = partial(read_part, model.schema, frame, threads, who=self.who, without=model.ignored)
@@ -97,9 +97,13 @@ class Scorer:
                 len(rows), int(schema.is_sparse(rows).sum()), {}, tally
             )
 
-        values, batches = zip(*threads.run(score_chunk, schema.encode(raw, threads)), strict=True)
+        sources = schema.values(raw)
+        chunks = schema.encode_values(sources, raw, threads)
+        values, batches = zip(*threads.run(score_chunk, chunks), strict=True)
         batch = replace(
-            sum(batches[1:], batches[0]), unseen=schema.unseen(raw), is_weighted=raw.weights is not None
+            sum(batches[1:], batches[0]),
+            unseen=schema.unseen_values(sources),
+            is_weighted=raw.weights is not None,
         )
         return np.concatenate(values), batch
 

@@ -42,6 +42,8 @@ def values_of(
     if isinstance(column, Unread):
         return column
     if isinstance(column, Numbers):
+        if not (substitutes or column.example):
+            return column
         if any(substitutes.values()):
             return values_of(column.categories, notation, substitutes)
         return _of_numbers(

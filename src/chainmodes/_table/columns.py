@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError
+from .._kernels.encoding import scale_numbers
 from .._wording import listed
 from .cells import blank_keys
 from .levels import Key, Level, Name, key_of, loosely
 from .notation import Notation
+from .raw import frozen
 
 YES_OR_NO = ("No", "Yes")
 
@@ -121,10 +123,8 @@ class Column:
         code = self._codes.get(key, 0)
         return code if code or key is None else self._loose_codes.get(loosely(key), 0)
 
-    def encode_numbers(self, values: NDArray) -> NDArray[np.float32]:
+    def encode_numbers(self, values: NDArray, out: NDArray[np.float32] | None = None) -> NDArray[np.float32]:
         values = values.astype(np.float64, copy=False)
-        if np.isinf(values).any():
-            raise holds_infinity(self.name)
         if self.kind is Kind.RATIO:
             if (values < 0).any():
                 raise InputError(
@@ -132,18 +132,25 @@ class Column:
                     "negative. Make it an interval column."
                 )
             values = np.log(np.maximum(values, self.floor))
-        scaled = values - self.origin
-        scaled /= self.unit
-        # The bound keeps squares finite in single precision; adding zero turns -0.0 into 0.0 for hashing.
-        return np.clip(scaled, -1e12, 1e12, out=scaled).astype(np.float32) + np.float32(0)
+        out = np.empty(len(values), np.float32) if out is None else out
+        if scale_numbers(frozen(values), float(self.origin), float(self.unit), out):
+            raise holds_infinity(self.name)
+        return out
 
-    def unscale(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-        values = numbers * self.unit + self.origin
+    @cached_property
+    def zero(self) -> np.float32:
+        """How zero is held, by which it is known: it does not survive being scaled and unscaled."""
+        return self.encode_numbers(np.zeros(1))[0]
+
+    def unscale(self, numbers: NDArray) -> NDArray[np.float64]:
+        values = numbers.astype(np.float64)
+        values *= self.unit
+        values += self.origin
         return np.exp(values) if self.kind is Kind.RATIO else values
 
     def decode_numbers(self, numbers: NDArray) -> NDArray[np.float64]:
         """Original units, without the digits that single precision made up."""
-        values = self.unscale(numbers.astype(np.float64))
+        values = self.unscale(numbers)
         error = np.abs(self.unscale(numbers.astype(np.float64) * (1 + 2.0**-23)) - values)
         digits = -np.ceil(np.log10(np.fmax(np.fmax(error, np.abs(values) * 1e-14), 1e-300)))
         digits = np.nan_to_num(digits).clip(-308, 308)

@@ -90,8 +90,9 @@ def read_values(
 
 def _shared_labels(column: Column, file: FileFacts | None) -> dict[Key | None, Level]:
     """Codes with one label come apart as "- (2)" and "- (3)". A model that knew only the label keeps it."""
-    heading = file.headings.get(column.name) if file else None
-    labels = heading.codes.items() if heading else ()
+    if not (file and (heading := file.headings.get(column.name))):
+        return {}
+    labels = heading.codes.items()
     return {text: text.removesuffix(f" ({code})") for code, text in labels if not column.code_of(text)}
 
 

@@ -1,7 +1,7 @@
 """The fitted columns of a table: raw columns to encoded rows, and back."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -73,6 +73,11 @@ class Schema:
     def dtype(self) -> np.dtype:
         return code_dtype(int(self.n_levels.max(initial=1)))
 
+    @cached_property
+    def by_name(self) -> "Schema":
+        """The schema for columns that have their fitted names already, as `sources` gives them."""
+        return replace(self, library="polars")
+
     def only(self, columns: Iterable[Column]) -> "Schema":
         """The schema of some used columns, which reads a frame that has just their inputs, by name."""
         return replace(self, library="polars", features=tuple(columns), least_answers=1)
@@ -81,6 +86,8 @@ class Schema:
         self, names: Sequence[Name], who: str = "the model", without: Collection[Name] = ()
     ) -> dict[Name, Name]:
         """For each input column, its name in new data: by name where both have names, else by position."""
+        if list(names) == self.names:
+            return {name: name for name in self.inputs if name not in without}
         is_unnamed = list(names) == list(range(len(names)))
         by_text, wanted = {str(name): name for name in names}, [n for n in self.inputs if n not in without]
         if any(str(name) not in by_text for name in wanted):  # a file's names come with single spaces
@@ -129,13 +136,16 @@ class Schema:
 
     def encode(self, raw: RawTable, threads: Threads = SERIAL) -> list[Rows]:
         """Encode a part as chunks of rows, in order; always at least one."""
-        sources = self.values(raw)
+        return self.encode_values(self.values(raw), raw, threads)
+
+    def encode_values(self, sources: Mapping[Name, RawColumn], raw: RawTable, threads: Threads) -> list[Rows]:
+        """Like `encode`, for one who has the part's `values` already."""
         code_writers, n_unseen = [], None
         for column in self.categorical:
             source = as_categories(column, sources[column.name])
             codes = [column.code_of(value) for value in source.values]
             code_writers.append(_code_writer(source, codes, self.dtype))
-            if any(
+            if 0 in codes and any(
                 unseen := [not code and _is_answer(v) for code, v in zip(codes, source.values, strict=True)]
             ):
                 found = source.lookup(unseen, np.int32)[source.indices]
@@ -161,7 +171,9 @@ class Schema:
 
     def unseen(self, raw: RawTable) -> dict[Name, Counter[Level]]:
         """How often each column holds levels that the fit never saw, or numbers in another unit."""
-        sources = self.values(raw)
+        return self.unseen_values(self.values(raw))
+
+    def unseen_values(self, sources: Mapping[Name, RawColumn]) -> dict[Name, Counter[Level]]:
         found: dict[Name, Counter[Level]] = {}
         for column in self.used:
             if column.kind.is_numeric and isinstance(sources[column.name], Numbers):
@@ -248,7 +260,7 @@ def _code_writer(categories: Categories, codes: list[int], dtype: np.dtype) -> W
 
 def _number_writer(column: Column, source: RawColumn) -> Writer:
     if isinstance(source, Numbers):
-        return lambda rows, out: np.copyto(out, column.encode_numbers(source.values[rows]))
+        return lambda rows, out: column.encode_numbers(source.values[rows], out)
     categories = as_categories(column, source)
     values = np.array([_number_of(column, value) for value in categories.values])
     indices, lookup = frozen(categories.indices), categories.lookup(column.encode_numbers(values), np.float32)
