@@ -164,3 +164,31 @@ def test_columns_that_are_done_without_are_saved(model, tmp_path):
     )
     with pytest.raises(InputError, match="all of its columns"):
         model.ignoring(*month(0).columns)
+
+
+@pytest.mark.parametrize("missing", ["skip", "level"])
+def test_screening_the_columns_loses_no_finding(monkeypatch, missing):
+    rng = np.random.default_rng(0)
+
+    def drawn(n_rows, change):
+        columns = {}
+        for j in range(6):
+            shift, factor, blank = (
+                usual if rng.random() > change else rng.uniform(*other) for usual, other in _CHANGES
+            )
+            numbers = np.where(rng.random(n_rows) < blank, np.nan, factor * rng.normal(3 + shift, 1, n_rows))
+            columns[f"x{j}"], columns[f"q{j}"] = (
+                numbers,
+                pd.cut(numbers, [-np.inf, 2, 3, 4, np.inf], labels=list("pqrs")),
+            )
+        return pd.DataFrame(columns)
+
+    model = KPrototypes(2, missing=missing, random_state=0).fit(drawn(400, 0))
+    batches = [drawn(n_rows, 0.2) for n_rows in (20, 30, 100, 1000) * 8]
+    screened = [model.drift(batch) for batch in batches]
+    monkeypatch.setattr("chainmodes._model.drift._stirred", lambda *_: np.ones(12, bool))
+    assert screened == [model.drift(batch) for batch in batches]
+    assert {found.kind for each in screened for found in each} == {"empty", "scale", "blanks", "values"}
+
+
+_CHANGES = [(0, (-1, 1)), (1, (1, 4)), (0.1, (0, 1.2))]  # the usual and other shifts, factors and blanks
