@@ -41,6 +41,10 @@ def export(n_rows, seed):
         "likes it": answers(RATING),
         "score": answers(list("12345")),
         "spend": numbers(2000, 400, "${:,.2f}", "N/A"),
+        "balance": [
+            "$ -" if abs(v) < 30 else f"${v:,.2f}" if v > 0 else f"(${-v:,.2f})" if i % 2 else f"${-v:,.2f}-"
+            for i, v in enumerate(map(float, numbers(-700, 600, "{:.2f}", "0")))
+        ],
         "height": numbers(160, 9, "{:.0f}cm"),
         "age": numbers(45, 7, "{:.0f}", "-99"),
         "joined": (pd.Timestamp("2020-06-01") + pd.to_timedelta(days, "D")).strftime("%d/%m/%Y"),

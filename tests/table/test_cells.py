@@ -165,7 +165,24 @@ def test_units_of_one_measure_are_converted_and_a_later_one_is_unseen():
 
 
 @pytest.mark.parametrize(
-    "cells", [[f"{n}{c}" for n in range(1, 21) for c in "AB"], ["1st", "2nd", "3rd", "4"]]
+    ("unit", "cells", "read"),
+    [
+        ("${}", ["($1,200.50)", "$(3.00)", "$4.25-", "$ -", "$-"], [-1200.5, -3, -4.25, 0, 0]),
+        ("{}", ["(12)", "12.50-"], [-12, -12.5]),
+        ("{}GB", ["500MB", "2 TB"], [0.5, 2000]),
+        ("{}만원", ["45", "40만 원", "35만", "300,000원"], [45, 40, 35, 30]),
+        ("{}만원", ["450000", "40만 원"], [450_000, 400_000]),
+        ("{}cm", ["0.5", "40cm"], [0.5, 0.4]),
+    ],
+)
+def test_amounts_as_accounts_and_people_write_them(unit, cells, read):
+    table = fitted(pl.DataFrame({"x": [*map(unit.format, range(20, 80)), *cells]}))
+    assert values(table)["x"][-len(cells) :] == pytest.approx(read, rel=1e-4, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [[f"{n}{c}" for n in range(1, 21) for c in "AB"], ["1st", "2nd", "3rd", "4"]],
 )
 def test_codes_that_start_with_a_number_have_no_unit(cells):
     assert fitted(pl.DataFrame({"x": cells * 5})).schema.columns[0].kind == "nominal"
@@ -279,3 +296,7 @@ def test_a_stored_index_is_left_out_and_an_integer_categorical_is_nominal(tmp_pa
     frame.to_parquet(tmp_path / "table.parquet")
     kinds = {column.name: column.kind for column in fitted(tmp_path / "table.parquet").schema.columns}
     assert kinds == {"shop": "nominal", "i": "ignored"}
+
+
+def test_a_few_numbers_in_brackets_are_no_debits():
+    assert fitted(pl.DataFrame({"x": ["(1)", "(2)", "(4)"] * 5})).schema.columns[0].levels[0] == "(1)"

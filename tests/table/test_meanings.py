@@ -53,6 +53,9 @@ SCALES = [
     "Stimme überhaupt nicht zu|Stimme eher nicht zu|Teils/teils|Stimme eher zu|Stimme voll und ganz zu",
     "Pas du tout d'accord|Plutôt pas d'accord|Plutôt d'accord|Tout à fait d'accord",
     "Totalmente en desacuerdo|En desacuerdo|De acuerdo|Totalmente de acuerdo",
+    "Never|Less than once a month|2-3 times a month|Once a week|4-6 times a week|Almost daily|Every day",
+    "Rarely|Every 2-3 months|Once or twice a month|A few times a week|More than once a day",
+    "전혀 안 함|거의 안 함|3개월에 1회|월 1~2회|주 1~2회|주 3회 이상|거의 매일",
     "1 - Not at all|2|3|4|5 - Very much",
     "Strongly disagree (1)|Disagree (2)|Agree (3)|Strongly agree (4)",
     "1. 매우 불만족|2. 불만족|3. 만족|4. 매우 만족",
@@ -89,6 +92,9 @@ def test_scales_are_put_in_order(scale):
         "1. Bus|2. Car|3. Train",
         "2-1|3-0|1-1",
         "10-30|20-40|50-60",
+        "Weekday|Weekend|Holiday",
+        "Daily Mail|Weekly Standard|The Times",
+        "월요일|매주 화요일|주말",
         "Room 1|Room 2|Hall 3",
         "Route 66|Galaxy S9+|Pixel 7",
     ],
@@ -155,6 +161,8 @@ PEOPLE = {
     "surnames first": ("x", [f"{last}, {first}" for first in FIRST for last in LAST]),
     "Korean names": ("x", [a + b for a in "김이박최" for b in ("민준", "서연", "지우", "하은")]),
     "names by heading": ("Customer Name", RARE_NAMES),
+    "a few staff": ("Account Owner", ["Dana Fox", "Raj Mehta", "Bob Stone"]),
+    "a few Korean staff": ("담당자", ["김철수", "이영희", "박민수"]),
     "first names": ("firstName", FIRST),
     "customer numbers": ("customer_id", list(range(1000, 1010))),
     "customer codes": ("CustomerID", [f"C-{i}" for i in range(40)]),
@@ -187,6 +195,8 @@ THINGS = {
             "안양시",
         ],
     ),
+    "who owns a home": ("home owner", ["yes", "no", "with a mortgage"]),
+    "teams": ("assigned to", ["Billing", "Field sales", "Support"]),
     "who has a phone": ("phone", ["yes", "no", "unknown"]),
     "makes of phone": ("mobile", ["Galaxy S21", "iPhone 13", "Pixel 7"]),
     "ways to make contact": ("contact", ["email", "phone", "post"]),
@@ -267,3 +277,36 @@ def test_patterns_choose_columns_and_a_name_prevails():
     assert [column.kind for column in schema.columns[:4]] == ["ordinal", "ratio", "nominal", "nominal"]
     with pytest.raises(InputError, match=r"no column 'Q3_\*'"):
         table_of(columns, use=["Q3_*"])
+
+
+OWN_WORDS = [f"the parcel came {n} days late" for n in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("name", "stock", "is_left_out"),
+    [
+        ("Q9", ["No", "None", "Thanks!", "없음"], True),
+        ("Any other comments?", ["Keep it up", "Love it"], True),
+        ("Why did you leave?", ["It cost too much", "I moved away", "No time"], False),
+    ],
+)
+def test_comments_are_free_text_however_many_had_nothing_to_say(name, stock, is_left_out):
+    column = column_of([*OWN_WORDS, *stock * N][:N], name)
+    assert (column.reason == "looks like free text") == is_left_out
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "is_left_out"),
+    [
+        ("x", ["2026-01", "2026-02", "2026-03"], True),
+        ("x", ["Jan 2026", "February 2026"], True),
+        ("x", ["2026-Q1", "Q2 2026"], True),
+        ("청구년월", [202601, 202602], True),
+        ("x", [f"{n % 24}:{n % 60:02}" for n in range(100)], True),
+        ("product", [202601, 202602], False),
+        ("slot", ["9:00", "12:30", "18:00"], False),
+        ("season", ["2019-20", "2020-21"], False),
+    ],
+)
+def test_periods_and_times_of_day_are_left_out_as_dates_are(name, cells, is_left_out):
+    assert (column_of(cells, name).reason == "holds dates or times") == is_left_out

@@ -291,3 +291,10 @@ def test_streamed_and_distributed_parts_give_the_table_of_the_whole(layout, monk
         table = table_of(parts)
         assert table.schema.used == whole.schema.used
         assert np.array_equal(table.sample.codes, whole.sample.codes)
+
+
+def test_a_list_is_found_beside_none_and_what_several_wrote_in():
+    ticks = np.random.default_rng(0).random((N, 3)) < 0.5
+    cells = [", ".join(np.array(["Bus", "Car", "Train"])[row]) or "None" for row in ticks]
+    cells[:12] = ["Bus, Ferry", "Car, Taxi", "Train, Horse"] * 4
+    assert {"Bus", "Car", "Train"} <= {c.choice for c in table_of(pl.DataFrame({"x": cells})).schema.used}

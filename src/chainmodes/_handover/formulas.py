@@ -121,7 +121,11 @@ class LineFinder:
         )
         is_grouped = f'ISNUMBER(VALUE(MID({{0}},FIND("{group}",{{0}})+3,1)))'
         pointed = f'SUBSTITUTE(SUBSTITUTE({bare},"{group}",IF({is_grouped},"",".")),",",".")'
-        value = f'_xlfn.NUMBERVALUE({pointed},".",",")'
+        # Accounts write (12) or 12- for a negative, and $ - for 0.
+        digits = f'SUBSTITUTE(SUBSTITUTE({pointed},"(","-"),")","")'
+        trailing = f'-_xlfn.NUMBERVALUE("0"&SUBSTITUTE({pointed},"-",""),".",",")'
+        ends_in_minus = f'AND(RIGHT({bare})="-",TRIM({{0}})<>"-")'
+        value = f'IF({ends_in_minus},{trailing},_xlfn.NUMBERVALUE({digits},".",","))'
         if not set(self.cells.units.values()) - {1}:
             return value
         factor = "1"

@@ -107,8 +107,16 @@ def _number(cells: Cells) -> str:
         bare = f"REPLACE(REPLACE({bare}, '.', CASE WHEN {is_grouped} THEN '' ELSE '.' END), ',', '.')"
     else:
         bare = f"REPLACE({bare}, ',', CASE WHEN {text} LIKE '%,___%' THEN '' ELSE '.' END)"
-    is_number = f"LTRIM({bare}, '{_DIGITS}.e+-') = '' AND LTRIM({bare}, '.e+-') <> ''"
-    value = f"CASE WHEN {is_number} THEN CAST({bare} AS DOUBLE PRECISION) END"
+    digits = f"RTRIM(REPLACE(RTRIM({bare}, ')'), '(', '-'), '-')"  # accounts write (12) or 12-, and $ - for 0
+    is_number = f"LTRIM({digits}, '{_DIGITS}.e+-') = '' AND LTRIM({digits}, '.e+-') <> ''"
+    sign = _case([(f"{bare} LIKE '%-'", -1)], 1)
+    value = _case(
+        [
+            (is_number, f"CAST({digits} AS DOUBLE PRECISION) * {sign}"),
+            (f"{bare} = '-' AND TRIM({text}) <> '-'", 0),
+        ],
+        "NULL",
+    )
     if set(cells.units.values()) - {1}:
         factors = [(f"INSTR({text}, {_literal(unit)}) > 0", repr(f)) for unit, f in cells.units.items()]
         value = f"ROUND({value} * {_case(factors, 1)}, 9)"

@@ -67,14 +67,18 @@ def find_choices(
         if not 2 <= len(choices) <= _MOST_CHOICES:
             continue
         first, later = {cell[0] for cell in cells if cell}, {part for cell in cells for part in cell[1:]}
-        n_free = sum(choice in first and choice in later and uses[choice] > 1 for choice in choices)
+        free = [choice for choice in choices if choice in first and choice in later and uses[choice] > 1]
+        # Counted in rows too, since "None" never follows another choice, and what is written in never leads.
+        move_about = 2 * len(free) >= len(choices) or (
+            len(free) > 1 and 2 * sum(rows[choice] for choice in free) >= sum(rows.values())
+        )
         covered = sum(rows[choice] for choice in choices) / sum(rows.values())
         if separator in "/ ":  # these turn up in any text, so they need more proof
             is_short = len(choices) <= 30 and all(len(set(cell)) == len(cell) for cell in cells)
             is_set = is_short and covered > 0.999 and len(texts) > 2 * len(choices) and _keep_order(cells)
         else:
             is_set = covered >= 0.85 and len(texts) > len(choices) + 1
-        if is_sure or (is_set and len(choices) >= 3 and 2 * n_free >= len(choices)):
+        if is_sure or (is_set and len(choices) >= 3 and move_about):
             return separator, list({key_of_choice(c, separator): c for c in reversed(choices)}.values())[::-1]
     return None
 

@@ -1,5 +1,7 @@
 """Rules of thumb for what a column is, where the user has not said. None depends on the order of rows."""
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,6 +15,14 @@ from .raw import DATES
 MANY_VALUES = 30
 _ENOUGH_ROWS = 20  # among fewer rows, distinct values are no sign of an identifier
 _NEARLY_ALL = 0.9
+# Such as 2026-03, Mar 2026 and 2026-Q1, which next month's file will not repeat.
+_PERIOD = re.compile(
+    r"(19|20)\d\d([-/.](0[1-9]|1[0-2])|[- ]?q[1-4]|년 ?\d\d?월|년 ?[1-4]분기)"
+    rf"|(q[1-4]|0[1-9]|1[0-2])[-/ ](19|20)\d\d|({'|'.join(known.MONTHS)})[a-z]*[- ](19|20)\d\d",
+    re.IGNORECASE,
+)
+_MONTH_NUMBER = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])")
+_CLOCK = re.compile(r"\d{1,3}(:[0-5]\d){1,2}(\.\d+)?( ?[ap]m)?", re.IGNORECASE)
 
 IDENTIFIER, FREE_TEXT = "looks like an identifier", "looks like free text"
 
@@ -26,6 +36,10 @@ def _judge_text(words: str, profile: Profile) -> str:
     texts, n_texts = profile.some_texts, len(profile.keys)
     if sum(len(text) > 5 and looks_like_date(text) for text in texts) >= _NEARLY_ALL * len(texts):
         return DATES
+    if all(map(_PERIOD.fullmatch, texts)) or (n_texts > MANY_VALUES and all(map(_CLOCK.fullmatch, texts))):
+        return DATES
+    if _are_comments(words, profile):
+        return FREE_TEXT
     distinct_share = n_texts / profile.n_filled
     if distinct_share < 0.5:
         return ""
@@ -39,9 +53,24 @@ def _judge_text(words: str, profile: Profile) -> str:
     return IDENTIFIER if distinct_share >= _NEARLY_ALL and profile.n_filled >= _ENOUGH_ROWS else ""
 
 
+def _are_comments(words: str, profile: Profile) -> bool:
+    """Phrases that one person each wrote, beside "No" and "Thanks" from those who had nothing to say."""
+    weights = {str(key): (profile.weights or {})[key] for key in profile.keys}
+    row = sum(weights.values()) / profile.n_filled
+    n_own = sum(weight < 1.5 * row and text.count(" ") >= 2 for text, weight in weights.items())
+    if n_own < 5:
+        return False
+    if known.COMMENT_NAME.search(words):
+        return 2 * n_own >= len(weights)
+    said = sum(weight for text, weight in weights.items() if not known.NO_COMMENT.search(folded(text)))
+    return n_own >= _ENOUGH_ROWS // 2 and said < 0.9 * sum(weights.values()) and 2 * n_own * row >= said
+
+
 def _judge_numbers(words: str, profile: Profile) -> str:
     keys = profile.keys
     repeats = bool(keys) and len(keys) < _NEARLY_ALL * profile.n_filled
+    if keys and known.PERIOD_NAME.search(words) and all(_MONTH_NUMBER.fullmatch(str(key)) for key in keys):
+        return DATES
     if repeats and len(keys) <= FEW_VALUES:
         return ""
     span = profile.numbers

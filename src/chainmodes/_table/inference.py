@@ -72,6 +72,7 @@ class Inference:
         for name, heading in self._headings.items():
             if heading.header and name in columns:
                 columns[name] = replace(columns[name], header=heading.header)
+        self.remarks = [remark for remark in self.remarks if not reasons[remark.column]]
         self.schema = self._schema(columns, derived)
 
     def _schema(self, columns: dict[Name, Column], derived: list[Column]) -> Schema:

@@ -17,6 +17,9 @@ _FIGURE = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?(?:[eE][+-]?[0-9]{1,3})?)"
     r"(?P<after> ?[%$€£¥₩₹°]\w?| ?[^\W\d_][^\d ]{0,7})?"
 )
+# How accounts write a negative, ($12.00) or 12.00-, and zero, $ -.
+_DEBIT = re.compile(r"([^\d(]{0,4})\(([^()]+)\)|(.*\d)-")
+_NIL = re.compile(r"([$€£¥₩₹]) *-|- *([$€£¥₩₹])")
 _INFINITY = re.compile(r"[+-]?inf(?:inity)?", re.IGNORECASE)
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
 _DATE = re.compile(
@@ -46,6 +49,12 @@ class Figure(NamedTuple):
     comma: Number | None
     unit: str = ""
     is_padded: bool = False
+    is_debit: bool = False
+
+    @property
+    def number(self) -> Number:
+        """Its value, with a point for the decimal mark if it reads either way."""
+        return (self.comma if self.point is None else self.point) or 0
 
     @property
     def mark(self) -> str:
@@ -58,9 +67,9 @@ class Figure(NamedTuple):
 @lru_cache(2**15)
 def figure_of(text: str) -> Figure | None:
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("−", "-")
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("만 원", "만원")
     if not (match := _FIGURE.fullmatch(text)):
-        return Figure(float(text), float(text)) if _INFINITY.fullmatch(text) else None
+        return _without_digits(text) or _debit(text)
     sign, before, late_sign, digits, after = match.groups("")
     unit = (before or after).strip()
     is_code = after[:1].isalpha() and (
@@ -74,6 +83,18 @@ def figure_of(text: str) -> Figure | None:
         return None
     is_padded = digits[0] == "0" and len(digits) > 1 and digits.isdecimal()
     return Figure(point, comma, Notation.unit_of(unit), is_padded)
+
+
+def _without_digits(text: str) -> Figure | None:
+    if nil := _NIL.fullmatch(text):
+        return Figure(0, 0, Notation.unit_of(nil[1] or nil[2]))
+    return Figure(float(text), float(text)) if _INFINITY.fullmatch(text) else None
+
+
+def _debit(text: str) -> Figure | None:
+    match = _DEBIT.fullmatch(text)
+    figure = match and "-" not in text[:-1] and figure_of("-" + "".join(match.groups("")).strip())
+    return figure._replace(is_debit=True) if figure else None
 
 
 def _value(grammar: re.Pattern[str], sign: str, text: str) -> Number | None:

@@ -46,7 +46,7 @@ def why_personal(words: str, profile: Profile) -> str:
     if known.PERSONAL_NAME.search(words) and n_values > 2:
         return NAMES
     # No list holds every name, but among the names of people a good many are common ones.
-    if known.ANY_NAME.search(words):
+    if known.ANY_NAME.search(words) or known.STAFF_NAME.search(words):
         least = 0.15
     elif n_values > FEW_VALUES:
         least = 0.4

@@ -36,7 +36,7 @@ def find_scale(levels: Sequence[Level]) -> Scale | None:
     if len(steps) < 3:
         return None
     rank_by: Callable[[list[str]], Ranks]
-    for rank_by in (_by_ladder, _by_degree, _by_number, _by_range):
+    for rank_by in (_by_ladder, _by_degree, _by_number, _by_range, _by_rate):
         if (ranks := rank_by(texts)) and len(set(ranks)) == len(steps):
             order = [steps[i] for i in sorted(range(len(steps)), key=ranks.__getitem__)]
             return Scale(order, [level for level in levels if level not in steps], rank_by is not _by_range)
@@ -90,6 +90,31 @@ def _by_number(texts: list[str]) -> Ranks:
 
 def _by_range(texts: list[str]) -> Ranks:
     return _bounds(texts, known.MULTIPLES) or _bounds(texts, known.PERIODS)
+
+
+def _by_rate(texts: list[str]) -> Ranks:
+    """Answers to "How often?", in times a day."""
+    rates = [rate for text in texts if (rate := _rate(text)) is not None]
+    return rates if len(rates) == len(texts) else None
+
+
+def _rate(text: str) -> float | None:
+    if known.SELDOM.search(text):
+        return 1e-6
+    if known.NEVER.search(text):
+        return 0
+    days = next((days for period, days in known.DAYS_IN.items() if period.search(text)), None)
+    if not days or not known.RATE.search(text) or re.search(r"\b(bi|semi|other)", text):
+        return None
+    for word, number in known.TIMES.items():
+        text = re.sub(rf"\b{word}", str(number), text)
+    # "Every 2-3 months" and "3개월에 1회" count periods.
+    periods = re.search(r"(?:every|in) (?:\d+\D{1,4})?(\d+)|(\d+) ?(?:개월|달|주|년|일)에", text)
+    if periods:
+        days, text = days * int(periods[1] or periods[2]), text.replace(periods[0], "")
+    times = [int(number) for number in re.findall(r"\d+", text)] or [1]
+    less, more = re.search(r"less|fewer|almost|nearly|거의|미만", text), re.search(r"more|\+|이상", text)
+    return sum(times) / len(times) / (days or 1) * (0.9 if less else 1.1 if more else 1)
 
 
 def _bounds(texts: list[str], multiples: Mapping[str, float]) -> Ranks:

@@ -51,13 +51,15 @@ _SIZES: dict[str, dict[str, float]] = {
     "age": {"years year yr yrs y yo 세 살 년 jahre ans años": 12, "months month 개월": 1},
     "days": {"days day 일": 1, "weeks week 주": 7},
     "volume": {"l": 1, "ml": 0.001},
+    "data": {"GB gb": 1, "KB kb": 1e-6, "MB mb": 0.001, "TB tb": 1000},
+    "energy": {"kWh kwh": 1, "MWh mwh": 1000},
     "dollars": {"$ usd us$ dollars": 1},
     "euros": {"€ eur euro euros": 1},
-    "won": {"₩ krw 원": 1, "만원": 10_000},
+    "won": {"₩ krw 원": 1, "천원": 1000, "만원 만": 10_000, "억원 억": 1e8},
     "sterling": {"£ gbp": 1},
     "share": {"%": 1},
     "people": {"명": 1},
-    "times": {"회 번": 1},
+    "times": {"회 번 건": 1},
 }
 UNITS = {
     spelling: (spellings.split()[0], measure, size)
@@ -146,6 +148,19 @@ ABOVE = re.compile(r"^(>|≥|over|more|above|über|ab |plus|más)|\+|more|older|
 BETWEEN = re.compile(r"\d\D{0,4}?\s*(-|~|to|bis|à|a|and|<=?\w<=?|이상)\s*\D{0,3}\d|\d0(대|s)$")
 NOTHING = _set("none | never | no | 없음")
 PERIODS = {"day": 1, "week": 7, "month": 30, "year": 360, "주": 7, "개월": 30, "년": 360}
+# How often: "2-3 times a month", "Less than once a week", "주 1~2회", "Daily".
+DAYS_IN = {
+    re.compile(pattern): days
+    for pattern, days in {
+        "week|주": 7, "fortnight": 14, "month|월|달": 30, "quarter|분기": 90, "year|annual|년|연": 360,
+        "day|daily|매일|하루": 1,
+    }.items()
+}  # fmt: skip
+TIMES = {"once": 1, "twice": 2, "couple": 2, "two": 2, "few": 3, "three": 3, "several": 4, "multiple": 4}
+TIMES |= {"four": 4, "five": 5, "six": 6, "한 ?번": 1, "두 ?번": 2, "여러": 4}
+RATE = re.compile(r"once|twice|times|every|ly\b|\b(a|per) (day|week|month|year)|회|번|매[일주월달년]")
+SELDOM = _any_of(r"^(rarely|seldom|less (often|frequently)|hardly ever|almost never)$", r"^거의 (안|없|.*않)")
+NEVER = _any_of(r"\bnever\b|^not at all$|^none$", r"^전혀|안 ?함$|없음$|않음$")
 MULTIPLES = {"k": 1e3, "m": 1e6, "million": 1e6, "천": 1e3, "만": 1e4, "천만": 1e7, "억": 1e8}
 
 # Column names
@@ -174,6 +189,8 @@ TOOL_COLUMNS_OR_ANSWERS = re.compile(
     r"click count|duration|recipient|response type|language|time|시간|channel|location"
 )
 WRITE_IN = re.compile(r"please specify|open ended|(^| )(other|text|comments?|sonstiges|autre|otro|기타)$")
+COMMENT_NAME = re.compile(r"\b(comments?|feedback|notes?|remarks?|memo|suggestions?)\b|의견|비고|메모|건의")
+NO_COMMENT = re.compile(r"^(no|nope|none|nothing|n/?a|thanks?|ok|good)\b|^\W*$|^(딱히 |특별히 )?없|^감사")
 WEIGHT_NAME = _any_of(
     r"^(survey|sampl(e|ing)|design|final|post ?strat\w*|rak(e|ed|ing)|case|resp\w*|pop\w*) ?(weight|wg?t)s?$",
     r"^([pdfa]weight|pspwght|anweight|wgt|wght|fnlwgt|perwt|hhwt|wtss\w*|wt(int|mec)\w*)( ?\d+)?$|가중치",
@@ -184,6 +201,7 @@ COUNT_NAME = re.compile(
     r"\b(counts?|cnt|times|(number|num|no) of|children|kids|visits)\b|^(n|num|nb) |how many|횟수"
 )
 DATE_NAME = re.compile(r"\b(date|dob|born|joined|created|timestamp|datum)\b|날짜|일자|가입일")
+PERIOD_NAME = re.compile(r"month|period|yyyymm|\bym\b|[년연]월|월$")
 PLACE_NAME = re.compile(r"region|continent|country|market|territory|geo|지역")
 AMOUNT_NAME = re.compile(r"price|amount|cost|value|income|salary|revenue|sales|balance|total|금액|가격|소득")
 # Numbers under such a name are labels even if they repeat.
@@ -215,6 +233,10 @@ PERSONAL_NAME = _any_of(
     r"^(prénom|apellidos?|성명|성함|고객명|회원명|환자명)$",
 )
 ANY_NAME = re.compile(rf"^(name|nom|nombre|이름|{_PERSON})$")
+STAFF_NAME = re.compile(
+    r"\b(owner|rep|agent|manager|interviewer|advis[eo]r|salesperson|assignee|assigned to|\w+ed by)( name)?$"
+    r"|(담당자|상담원|상담사|조사원|면접원|작성자)명?$"
+)
 TITLES = _set("mr | mrs | ms | miss | dr | prof | herr | frau | mme")
 # Common in many countries, and seldom the name of a place or a product.
 GIVEN_NAMES = _names("""

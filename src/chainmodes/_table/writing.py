@@ -4,6 +4,7 @@ Every distinct cell of every part gives evidence, the evidence adds up, and only
 a table has the same values in any order and however it is cut.
 """
 
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -24,7 +25,7 @@ from .cells import (
     values_of,
 )
 from .levels import Key, Name, tidy
-from .notation import DATE_ORDERS, Notation, conversion, figure_of, looks_like_date, moment_of
+from .notation import DATE_ORDERS, Figure, Notation, conversion, figure_of, looks_like_date, moment_of
 from .raw import FileFacts, Numbers, RawColumn, Unread
 from .vocabulary import UNITS
 
@@ -39,6 +40,18 @@ class _Style(NamedTuple):
     is_zero: bool = False
     is_plain: bool = True
     """Whether reading it as a number loses nothing, as it would for the code 1.10."""
+    is_debit: bool = False
+    magnitude: int | None = None
+    """The nearest power of ten, for a number that was read on its own."""
+
+    @classmethod
+    def of(cls, figure: Figure, text: str) -> "_Style":
+        number = figure.number
+        is_plain = text in (str(number), f"{number}.0")
+        magnitude = round(math.log10(abs(number))) if 0 < abs(number) < math.inf else None
+        return cls(
+            figure.mark, figure.unit, figure.is_padded, not number, is_plain, figure.is_debit, magnitude
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +103,8 @@ class Writing:
             if is_blank(text) or text in na:
                 continue
             if figure := figure_of(text):
-                number = (figure.comma if figure.point is None else figure.point) or 0
-                is_plain = text in (str(number), f"{number}.0")
-                styles[_Style(figure.mark, figure.unit, figure.is_padded, not number, is_plain)] += count
-                numbers.add(number)
+                styles[_Style.of(figure, text)] += count
+                numbers.add(figure.number)
                 doubtful = max(doubtful, text) if figure.mark == "?" else doubtful
             else:
                 words[text] += count
@@ -175,7 +186,10 @@ def notation_of(writing: Writing, keeps_words: bool = False, is_numeric: bool = 
     has_bare = units.pop("", None) is not None
     if units and not (is_many or (has_bare and units.keys() <= UNITS.keys())):
         return None
-    unit, *others = sorted(units, key=lambda unit: (-units[unit], unit)) or [""]
+    if not is_many and any(style.is_debit for style in writing.styles):  # (1) and (2) are codes
+        return None
+    unit = _unit_of_bare_numbers(writing.styles, min(units, key=lambda u: (-units[u], u), default=""))
+    others = units.keys() - {unit}
     n_strays = sum(units[other] for other in others if conversion(other, unit) is None)
     n_strays += sum(writing.words[word] for word in writing.strays)
     if (words or n_strays) and (keeps_words or not is_many or n_strays > _STRAY_SHARE * n_numbers):
@@ -192,6 +206,25 @@ def notation_of(writing: Writing, keeps_words: bool = False, is_numeric: bool = 
 
 
 _BARE = Notation()
+
+
+def _unit_of_bare_numbers(styles: Counter[_Style], commonest: str) -> str:
+    """The commonest unit, unless they would be far off in it, as 1.7 is beside 170cm."""
+
+    def mean_magnitude(unit: str) -> float | None:
+        own = {s: n for s, n in styles.items() if s.unit == unit and s.magnitude is not None}
+        return sum((s.magnitude or 0) * n for s, n in own.items()) / sum(own.values()) if own else None
+
+    if commonest not in UNITS:
+        return commonest
+    bare, written = mean_magnitude(""), mean_magnitude(commonest)
+    if bare is None or written is None or abs(bare - written) < 1.5:
+        return commonest
+    factors = {
+        unit: conversion(unit, commonest) for unit, _, size in UNITS.values() if math.log10(size) % 1 == 0
+    }
+    gaps = {unit: abs(bare + math.log10(factor) - written) for unit, factor in factors.items() if factor}
+    return min((unit for unit in gaps if gaps[unit] < 0.5), key=gaps.__getitem__, default=commonest)
 
 
 def decimal_marks(writings: Mapping[Name, Writing], file: FileFacts | None) -> dict[Name, str]:
