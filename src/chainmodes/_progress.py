@@ -60,13 +60,15 @@ def _open_bar(stack: ExitStack) -> Callable[[str, int, int | None], None]:
     console = Console(stderr=True)
     bar = stack.enter_context(Progress(console=console, transient=True, disable=not console.is_interactive))
     tasks: dict[str, TaskID] = {}
+    logged: set[str] = set()
 
     def draw(stage: str, done: int, total: int | None) -> None:
         if stage not in tasks:
             if tasks:
                 bar.remove_task(tasks.popitem()[1])
             tasks[stage] = bar.add_task(stage, total=total)
-            if bar.disable:  # a log file gets a line per stage
+            if bar.disable and stage not in logged:  # a log file gets one line for each stage
+                logged.add(stage)
                 console.print(stage, markup=False, highlight=False)
         bar.update(tasks[stage], completed=done, total=total)
 

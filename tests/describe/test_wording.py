@@ -40,6 +40,7 @@ def trait_of(cluster, column):
         (["age", 3], 20, ["age", "column 3"]),
         ([f"{DISHES} - Corn", f"{DISHES} - Rice"], 40, ["side dishes: Corn", "side dishes: Rice"]),
         (["How often do you go? [Gym]", "How often do you go? [Pool]"], 9, ["Gym", "Pool"]),
+        ([f"Do you agree with the following? - I {x}" for x in ("cook", "save")], 64, ["I cook", "I save"]),
         (["Do you typically pray before the meal?"], 30, ["pray before the meal"]),
         (["Think of last year. <br>Did you ever gamble online?"], 30, ["gamble online"]),
         (["Time of the first call: hour"], 40, ["Time of the first call: hour"]),

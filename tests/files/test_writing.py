@@ -123,9 +123,10 @@ def test_parquet_takes_batches_of_different_types(tmp_path):
 
 
 def test_types_that_text_cannot_hold_are_spelled_out(tmp_path):
-    frame = pl.DataFrame({"tags": [["a", "é"]], "raw": [b"\x01"], "wait": [timedelta(days=1)]})
-    write_table(tmp_path / "out.csv", [frame])
-    assert pl.read_csv(tmp_path / "out.csv", infer_schema=False).rows() == [('["a", "é"]', "01", "P1D")]
+    frame = pl.DataFrame({"tags": [["a", "é"]], "raw": [b"\x01"], "wait": [timedelta(days=1, seconds=7.5)]})
+    write_table(tmp_path / "out.csv", [frame.with_columns(at=pl.time(9, 5))])
+    written = pl.read_csv(tmp_path / "out.csv", infer_schema=False).rows()
+    assert written == [('["a", "é"]', "01", "24:00:07.5", "09:05:00")]
 
 
 def test_workbook_keeps_text_as_text_and_numbers_as_numbers(tmp_path):

@@ -45,6 +45,10 @@ def export(n_rows, seed):
             "$ -" if abs(v) < 30 else f"${v:,.2f}" if v > 0 else f"(${-v:,.2f})" if i % 2 else f"${-v:,.2f}-"
             for i, v in enumerate(map(float, numbers(-700, 600, "{:.2f}", "0")))
         ],
+        "food": [
+            (f"{v}만 원", f"{v}0,000원", f"{v}0000")[i % 3]
+            for i, v in enumerate(numbers(40, 8, "{:.0f}", "50"))
+        ],
         "height": numbers(160, 9, "{:.0f}cm"),
         "age": numbers(45, 7, "{:.0f}", "-99"),
         "joined": (pd.Timestamp("2020-06-01") + pd.to_timedelta(days, "D")).strftime("%d/%m/%Y"),

@@ -56,6 +56,10 @@ SCALES = [
     "Never|Less than once a month|2-3 times a month|Once a week|4-6 times a week|Almost daily|Every day",
     "Rarely|Every 2-3 months|Once or twice a month|A few times a week|More than once a day",
     "전혀 안 함|거의 안 함|3개월에 1회|월 1~2회|주 1~2회|주 3회 이상|거의 매일",
+    "① 전혀 아니다|② 아니다|③ 보통이다|④ 그렇다|⑤ 매우 그렇다",
+    "1점|2점|3점|4점|5점",
+    "1 star|2 stars|3 stars|4 stars",
+    "Not at all likely0|1|2|3|Extremely likely4",
     "1 - Not at all|2|3|4|5 - Very much",
     "Strongly disagree (1)|Disagree (2)|Agree (3)|Strongly agree (4)",
     "1. 매우 불만족|2. 불만족|3. 만족|4. 매우 만족",
@@ -163,6 +167,11 @@ PEOPLE = {
     "names by heading": ("Customer Name", RARE_NAMES),
     "a few staff": ("Account Owner", ["Dana Fox", "Raj Mehta", "Bob Stone"]),
     "a few Korean staff": ("담당자", ["김철수", "이영희", "박민수"]),
+    "masked numbers": (
+        "x",
+        [f"010-****-{i:04}" for i in range(10)] + [f"90010{i}-1******" for i in range(10)],
+    ),
+    "profiles": ("x", [f"https://www.linkedin.com/in/example-{i}" for i in range(20)]),
     "first names": ("firstName", FIRST),
     "customer numbers": ("customer_id", list(range(1000, 1010))),
     "customer codes": ("CustomerID", [f"C-{i}" for i in range(40)]),
@@ -303,6 +312,8 @@ def test_comments_are_free_text_however_many_had_nothing_to_say(name, stock, is_
         ("x", ["2026-Q1", "Q2 2026"], True),
         ("청구년월", [202601, 202602], True),
         ("x", [f"{n % 24}:{n % 60:02}" for n in range(100)], True),
+        ("생년월일", [850101 + 10_000 * (n % 14) + n % 27 for n in range(100)], True),
+        ("dob", [f"{n % 20:02}03{10 + n % 17}" for n in range(100)], True),
         ("product", [202601, 202602], False),
         ("slot", ["9:00", "12:30", "18:00"], False),
         ("season", ["2019-20", "2020-21"], False),
@@ -310,3 +321,20 @@ def test_comments_are_free_text_however_many_had_nothing_to_say(name, stock, is_
 )
 def test_periods_and_times_of_day_are_left_out_as_dates_are(name, cells, is_left_out):
     assert (column_of(cells, name).reason == "holds dates or times") == is_left_out
+
+
+def test_made_up_tokens_are_identifiers_however_often_they_repeat():
+    tokens = [f"cus_{RNG.bytes(10).hex()}" for _ in range(40)]
+    assert column_of(tokens).reason == "looks like an identifier"
+    assert not column_of([f"KETTLE-{n:06}" for n in range(40)]).reason
+
+
+def test_the_results_of_an_earlier_fit_are_not_fitted_again():
+    results = {"cluster": [0, 1, 2], "cluster_name": ["a", "b"], "cluster_confidence": [0.5, 0.9, 0.7]}
+    answers = {"segment": ["retail", "trade"], "maths": [1, 2, 3], "maths_confidence": [1, 2]}
+    assert {column.name for column in table_of(results | answers).schema.used} == {*answers, "anchor"}
+
+
+def test_amounts_that_cannot_be_read_draw_a_notice():
+    (notice,) = table_of({"revenue": [f"${n / 10}M" for n in range(10, 50)]}).notices
+    assert "'$4.9M' cannot be read as numbers" in notice

@@ -153,6 +153,7 @@ NOT_LISTS = {
     "addresses": [
         f"{n} Elm St, {town}, IL" for n, town in zip(pick(*range(20)), pick("Aurora", "Elgin"), strict=True)
     ],
+    "rankings": [";".join(np.random.default_rng(i).permutation(["Pay", "Team", "Hours"])) for i in range(N)],
     "answers": pick("Yes, often", "Yes, sometimes", "No, never", "No, but I would", "Yes", "No"),
     "paths": [
         f"{a}|{b}" for a, b in zip(pick("Home", "Toys", "Food"), pick("New", "Used", "Sale"), strict=True)

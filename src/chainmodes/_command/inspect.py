@@ -10,7 +10,7 @@ from .._engines import Threads
 from .._methods.influence import influential
 from .._table import Column, Form, Name, Rows, Table
 from .._table.remarks import gathered
-from .._wording import date, grid, listed, printable
+from .._wording import date, grid, listed, number, printable
 from .console import as_json
 from .inputs import column_options, open_file, shape_of
 
@@ -89,7 +89,9 @@ def _cells(detail: Details) -> list[str]:
         return ["", "", "", detail["reason"]]
     judged = [f"{detail['blank']:.1%}" if detail["blank"] else "", "yes" if detail["influential"] else "no"]
     if "levels" not in detail:
-        low, high = (end if isinstance(end, str) else f"{end:g}" for end in (detail["min"], detail["max"]))
+        low, high = (
+            end if isinstance(end, str) else number(end, 6) for end in (detail["min"], detail["max"])
+        )
         return ["", *judged, f"{low} to {high} {detail.get('unit', '')}".rstrip()]
     if detail.get("form") in (Form.BOX, Form.CHOICE):
         return [f"{detail['n_levels']:,}", *judged, "ticked or not"]

@@ -29,6 +29,7 @@ _OPENING = re.compile(
     re.I,
 )
 _FURTHER_CLAUSE = re.compile(r"(?<=.{12})(,| in order | on a scale | using | where | with 1 | \().*")
+_AGREEMENT = re.compile(r"\bagree.*(following|statements?|these)|(다음|아래).*동의", re.I)
 _TOPIC = 32  # the width of a question before an item, so that it reads alike before each
 _WHOLE = 200
 _LEAST_QUESTION = 15  # letters; a shorter start is a prefix, such as "Q2", and no question
@@ -82,7 +83,8 @@ class Title:
             return before_item + self.question.text(most)
         item = before_item + self.item.brief(most * 2 // 3 if self.needs_question else most)
         room = most - width(item) - 2
-        if not self.needs_question and room < min(width(self.question.gist), _TOPIC):
+        is_idle = most < _WHOLE and _AGREEMENT.search(self.question.full)  # a statement stands on its own
+        if not self.needs_question and (is_idle or room < min(width(self.question.gist), _TOPIC)):
             return item
         is_whole = most >= _WHOLE and room >= width(self.question.full)
         question = self.question.full if is_whole else self.question.text(min(max(room, 12), _TOPIC))

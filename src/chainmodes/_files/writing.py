@@ -7,10 +7,11 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from itertools import starmap
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import polars as pl
 
@@ -99,11 +100,12 @@ def _write_delimited(
             stream.write(header.encode("utf-8-sig" if batch.has_bom else "utf-8"))
             stream.flush()
         cells = pl.DataFrame(columns)
+        style: dict[str, Any] = {"separator": delimiter, "include_header": False, "time_format": "%T%.f"}
         if directly:
-            cells.write_csv(stream, separator=delimiter, include_header=False)
+            cells.write_csv(stream, **style)
             continue
         for piece in cells.iter_slices(1 + 1_000_000 // cells.width):
-            stream.write(piece.write_csv(separator=delimiter, include_header=False).encode())
+            stream.write(piece.write_csv(**style).encode())
 
 
 def _without_formulas(column: pl.Series) -> pl.Series:
@@ -156,8 +158,17 @@ def _flatten(batch: pl.DataFrame) -> pl.DataFrame:
         elif column.dtype == pl.Binary:
             texts.append(column.bin.encode("hex"))
         elif column.dtype == pl.Duration:
-            texts.append(column.dt.to_string())
+            texts.append(pl.Series(column.name, map(_elapsed, column), pl.String))
     return batch.with_columns(texts) if texts else batch
+
+
+def _elapsed(duration: timedelta | None) -> str | None:
+    """As a spreadsheet writes it: 26:03:07.5."""
+    if duration is None:
+        return None
+    minutes, seconds = divmod(abs(duration), timedelta(minutes=1))
+    clock = f"{minutes // 60}:{minutes % 60:02}:{seconds.total_seconds():09f}".rstrip("0").rstrip(".")
+    return "-" * (duration < timedelta()) + clock
 
 
 _WRITERS: dict[str, Writer] = {

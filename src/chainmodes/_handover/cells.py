@@ -96,8 +96,9 @@ class Cells:
         spellings = {unit.lower(): unit for unit in factors} | {
             text: unit for text, (unit, *_) in UNITS.items()
         }
-        found = ((text, factors.get(spellings[text])) for text in sorted(spellings, key=len, reverse=True))
-        return {text: factor for text, factor in found if factor}
+        found = [(text, factor) for text, unit in spellings.items() if (factor := factors.get(unit))]
+        # Then the largest, so that 40만 원 is not found to be in 원.
+        return dict(sorted(found, key=lambda pair: (-len(pair[0]), -pair[1])))
 
     @property
     def around_numbers(self) -> list[str]:

@@ -78,7 +78,8 @@ def find_choices(
             is_set = is_short and covered > 0.999 and len(texts) > 2 * len(choices) and _keep_order(cells)
         else:
             is_set = covered >= 0.85 and len(texts) > len(choices) + 1
-        if is_sure or (is_set and len(choices) >= 3 and move_about):
+        is_ranking = all(len(cell) >= len(choices) for cell in cells)
+        if is_sure or (is_set and not is_ranking and len(choices) >= 3 and move_about):
             return separator, list({key_of_choice(c, separator): c for c in reversed(choices)}.values())[::-1]
     return None
 

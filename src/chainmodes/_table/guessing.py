@@ -1,6 +1,7 @@
 """Rules of thumb for what a column is, where the user has not said. None depends on the order of rows."""
 
 import re
+from collections.abc import Collection
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,9 @@ _PERIOD = re.compile(
     re.IGNORECASE,
 )
 _MONTH_NUMBER = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])")
+# What a program makes up to tell records apart: one long word in which letters and digits take turns.
+_TOKEN = re.compile(r"^(?=[\w-]{12,}$).*(\d-?[a-z].*[a-z]-?\d|[a-z]-?\d.*\d-?[a-z])", re.IGNORECASE)
+_RESULT_SUFFIX = re.compile(r"_(confidence|name|probability_\d+|outlier_score)$")
 _CLOCK = re.compile(r"\d{1,3}(:[0-5]\d){1,2}(\.\d+)?( ?[ap]m)?", re.IGNORECASE)
 
 IDENTIFIER, FREE_TEXT = "looks like an identifier", "looks like free text"
@@ -37,6 +41,10 @@ def _judge_text(words: str, profile: Profile) -> str:
     if sum(len(text) > 5 and looks_like_date(text) for text in texts) >= _NEARLY_ALL * len(texts):
         return DATES
     if all(map(_PERIOD.fullmatch, texts)) or (n_texts > MANY_VALUES and all(map(_CLOCK.fullmatch, texts))):
+        return DATES
+    if n_texts > MANY_VALUES and sum(bool(_TOKEN.search(t)) for t in texts) >= _NEARLY_ALL * len(texts):
+        return IDENTIFIER
+    if known.BIRTH_NAME.search(words) and n_texts > MANY_VALUES:
         return DATES
     if _are_comments(words, profile):
         return FREE_TEXT
@@ -74,6 +82,8 @@ def _judge_numbers(words: str, profile: Profile) -> str:
     if repeats and len(keys) <= FEW_VALUES:
         return ""
     span = profile.numbers
+    if span.high > 100_000 and known.BIRTH_NAME.search(words):  # as in 850312
+        return DATES
     if 10_000 < span.low <= span.high < 80_000 and known.DATE_NAME.search(
         words
     ):  # as spreadsheets count days
@@ -247,6 +257,14 @@ def unanswered_words(words: str, profile: Profile) -> list[Key]:
             else [*filter(is_placeholder, texts)]
         )
     return list(found)
+
+
+def earlier_results(names: Collection[Name]) -> set[Name]:
+    """The columns that labelling added to a file. Fitted again, they would bring back the same clusters."""
+    texts = [name for name in names if isinstance(name, str)]
+    stems = {name.removesuffix("_confidence") for name in texts if name.endswith("_confidence")}
+    stems = {stem for stem in stems & set(texts) if known.RESULT_NAME.search(stem)}
+    return {name for name in texts if _RESULT_SUFFIX.sub("", name) in stems}
 
 
 def tool_columns(texts: dict[Name, tuple[str, str]]) -> set[Name]:

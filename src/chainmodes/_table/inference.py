@@ -15,6 +15,7 @@ from .columns import YES_OR_NO, Column, Form, Kind
 from .guessing import (
     FREE_TEXT,
     IDENTIFIER,
+    earlier_results,
     holds_codes,
     is_count,
     is_scale,
@@ -37,6 +38,7 @@ from .scales import find_scale
 from .schema import Schema
 
 METADATA, WEIGHT = "is the survey tool's own", "looks like a survey weight"
+RESULT = "is the result of an earlier fit"
 _MANY_TEXTS = 1000
 _NO_HEADING = Heading()
 
@@ -97,7 +99,8 @@ class Inference:
     def _reasons(self, may_be_empty: bool) -> dict[Name, str]:
         """Why each column is left out, or ""."""
         own = tool_columns({name: self._texts.get(name, ("", "")) for name in self.profiles})
-        reasons = {name: self._reason(name, name in own) for name in self.profiles}
+        added = dict.fromkeys(own, METADATA) | dict.fromkeys(earlier_results(self.profiles), RESULT)
+        reasons = {name: self._reason(name, added.get(name, "")) for name in self.profiles}
         if not set(people.REASONS).isdisjoint(reasons.values()):
             for name, profile in self.profiles.items():
                 is_guessed = not (reasons[name] or self.census.given[name].kind)
@@ -116,7 +119,8 @@ class Inference:
                 raise InputError(f"No column is left to cluster: {why}. Give a column a kind to use it.")
         return reasons
 
-    def _reason(self, name: Name, is_tools_own: bool) -> str:
+    def _reason(self, name: Name, if_added: str) -> str:
+        """`if_added` is the reason for a column that a program added to the answers."""
         profile, given, words = self.profiles[name], self.census.given[name], words_of(name)
         if profile.unread:
             if given.kind not in (None, Kind.IGNORED):
@@ -138,8 +142,8 @@ class Inference:
                 if personal := people.why_personal(heading, profile):
                     return personal
             if not given.is_wanted:
-                if is_tools_own or profile.is_date:
-                    return METADATA if is_tools_own else DATES
+                if if_added or profile.is_date:
+                    return if_added or DATES
                 if self.options.categorical is None and is_weight(words, profile):
                     return WEIGHT
         # Judging a column of identifiers first spares it the search for spellings.

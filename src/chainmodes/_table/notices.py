@@ -1,9 +1,11 @@
 """What the user is told about the columns, in a few sentences however many columns there are."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from .._wording import listed
+from .cells import FEW_VALUES
 from .columns import Form, Kind
 from .guessing import holds_codes, looks_continuous, words_among_numbers
 from .inference import WEIGHT, Inference
@@ -13,6 +15,7 @@ from .raw import AS_ASKED
 from .remarks import gathered
 
 _MOST_REMARKS = 8
+_AMOUNT = re.compile(r"[$€£¥₩₹] ?[\d.,]+ ?[^\W\d]{0,2}|\d+[.,]\d+ ?[^\W\d]+|\d' ?\d+\"?")
 
 
 def notices(inference: Inference) -> Iterator[str]:
@@ -47,11 +50,23 @@ def notices(inference: Inference) -> Iterator[str]:
                 f"Column {name!r} is taken as categories, because it holds {listed(words)} among its "
                 "numbers. If that means a blank, make it one; or give the column a kind."
             )
+        elif name not in measured and (amount := _unread_amount(profiles[name])):
+            yield (
+                f"Column {name!r} is taken as categories, because cells such as {amount!r} cannot be read "
+                "as numbers. To use them as amounts, write them in full and in one unit."
+            )
     if measured:
         yield (
             f"Column {listed(measured)} looks continuous, but k-modes takes each value as a category. "
             "The mixture and k-prototypes treat numbers as numbers."
         )
+
+
+def _unread_amount(profile: Profile) -> str:
+    """One of many levels such as $1.2M or 5'11", if nearly all are of that sort."""
+    texts = profile.some_texts if len(profile.keys) > FEW_VALUES else []
+    amounts = [text for text in texts if _AMOUNT.fullmatch(text)]
+    return amounts[-1] if len(amounts) > 0.9 * len(texts) else ""
 
 
 def _is_measured(name: Name, profile: Profile) -> bool:

@@ -10,7 +10,9 @@ from .profile import Profile
 _CONTACT = re.compile(
     r"[^\s@]@[\w-]+(\.[\w-]+)*\.[^\W\d]{2}"  # an e-mail address, anywhere in the text
     r"|^(?=(\D*\d){9,15}\D*$)(\+|0\d|\(\d)[\d ()./-]+$"  # a phone number with its prefix
-    r"|^(1[ .-])?\d{3}[ .-]\d{2,4}[ .-]\d{4}( ?(x|ext\.?) ?\d+)?$|^\d{6}-\d{7}$"  # or national numbers
+    r"|^(1[ .-])?\d{3}[ .-]\d{2,4}[ .-]\d{4}( ?(x|ext\.?) ?\d+)?$|^\d{6}-\d[\d*]{6}$"  # or national numbers
+    r"|^0\d\d?-[\d*]{3,4}-[\d*]{4}$"  # a masked phone number
+    r"|(linkedin\.com/in|(facebook|instagram|twitter)\.com)/\w"  # a person's page
     r"|^(\d{4}[ -]){3}\d{4}$|^[A-Z]{2}\d\d( ?[A-Z\d]{4}){3,7}( ?[A-Z\d]{1,3})?$"  # a card or an account
     r"|^(?!.*\.0\d)(\d{1,3}\.){3}\d{1,3}$(?<=.{9})"  # an IP address
 )
@@ -22,7 +24,7 @@ CONTACTS, NAMES, NUMBERS = REASONS = ("holds contact details", "holds people's n
 
 def is_contact(text: str) -> bool:
     """Whether a cell holds an e-mail address, a phone number, or the number of a person, card or account."""
-    may_be = "@" in text or (len(text) > 8 and not text[:3].isalpha())
+    may_be = "@" in text or ".com/" in text or (len(text) > 8 and not text[:3].isalpha())
     return may_be and bool(_CONTACT.search(text))
 
 

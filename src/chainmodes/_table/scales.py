@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
+from unicodedata import normalize
 
 from . import vocabulary as known
 from .cells import is_no_opinion
@@ -12,7 +13,7 @@ from .notation import Notation, figure_of
 
 _MOST_STEPS = 30
 _DEGREE = re.compile(rf"(?<!\w)({'|'.join(sorted(known.DEGREES, key=len, reverse=True))})(?![^\W가-힣])")
-_NUMBERED = re.compile(r"\(?(-?\d\d?)(?:$|\)|\.(?!\d)| ?[-=:] ?(?=[^\W\d])| \(|점)|\D+ \((\d\d?)\)$")
+_NUMBERED = re.compile(r"\(?(-?\d\d?)(?:$|\)|\.(?!\d)|(?: ?[-=:] ?| )(?=[^\W\d])| \(|점)|\D+\(?(\d\d?)\)?$")
 _NUMBER = r"\d+(?:[.,' ]\d{3})*(?:[.,]\d+)?"
 
 Ranks = Sequence[float | tuple[float, float]] | None
@@ -79,11 +80,13 @@ def _by_degree(texts: list[str]) -> Ranks:
 
 def _by_number(texts: list[str]) -> Ranks:
     """Such as "1 - Not at all", "2", "3", "4 - Very much". A numbered list of things has no bare numbers."""
-    matches = [match for text in texts if (match := _NUMBERED.match(text))]
+    matches = [match for text in texts if (match := _NUMBERED.match(normalize("NFKC", text)))]
     if len(matches) < len(texts):
         return None
     ranks = [int(match[1] or match[2]) for match in matches]
-    words = [re.sub(r"^[\W\d]+| \(\d+\)$", "", text).strip("() ") for text in texts]
+    words = [
+        re.sub(r"^[\W\d]+(점|stars?$)?| ?\(?\d+\)?$", "", match.string).strip("() ") for match in matches
+    ]
     is_scale = words.count("") >= 2 or _by_ladder(words) or _by_degree(words)
     return ranks if is_scale and max(ranks) - min(ranks) < 2 * len(ranks) else None
 

@@ -60,6 +60,8 @@ _SIZES: dict[str, dict[str, float]] = {
     "share": {"%": 1},
     "people": {"명": 1},
     "times": {"회 번 건": 1},
+    "items": {"개": 1},
+    "points": {"points pts pt 점 포인트": 1},
 }
 UNITS = {
     spelling: (spellings.split()[0], measure, size)
@@ -201,6 +203,8 @@ COUNT_NAME = re.compile(
     r"\b(counts?|cnt|times|(number|num|no) of|children|kids|visits)\b|^(n|num|nb) |how many|횟수"
 )
 DATE_NAME = re.compile(r"\b(date|dob|born|joined|created|timestamp|datum)\b|날짜|일자|가입일")
+BIRTH_NAME = re.compile(r"\bdob\b|birth ?da(te|y)|date of birth|생년월일|생일")
+RESULT_NAME = re.compile(r"cluster|segment|군집|세그먼트", re.IGNORECASE)
 PERIOD_NAME = re.compile(r"month|period|yyyymm|\bym\b|[년연]월|월$")
 PLACE_NAME = re.compile(r"region|continent|country|market|territory|geo|지역")
 AMOUNT_NAME = re.compile(r"price|amount|cost|value|income|salary|revenue|sales|balance|total|금액|가격|소득")
