@@ -50,7 +50,7 @@ def column_drift(baseline: Baseline, tally: Tally, n_rows: int, unseen: Unseen |
             continue
         then = cells.of_chain(baseline.tally.counts, j) / baseline.row_weight
         now = cells.of_chain(tally.counts, j)
-        if not (then.sum() > 0 and now.sum() > 0):
+        if not (then.sum() > 0 and now.sum() > 0) or len(column.levels) == 1:  # one level decides nothing
             continue
         change = _Change.of(column, then, now, n_rows, (unseen or {}).get(column.name, Counter()))
         at = j - len(schema.categorical)

@@ -35,6 +35,8 @@ def read_numerals(texts: Any, file: FileFacts | None) -> Numbers | None:
     example = max(figures, key=lambda text: (figures[text].mark in (".", ","), figures[text].mark))
     bare = texts
     if figures[example].unit and (around := _AROUND_DIGITS.fullmatch(example)):
+        if not all(figure.unit for figure in figures.values()):  # the bare ones may be in another unit
+            return None
         bare = texts.str.replace(around[1] or around[2], "", literal=True)
     mark, is_doubtful = figures[example].mark, None
     if mark == "?":
