@@ -91,7 +91,8 @@ def _check_lengths(column: pl.Series) -> None:
     if is_text(dtype := column.dtype):
         has_own = isinstance(dtype, pl.Categorical) and not dtype.categories.is_global()
         texts = dtype.categories.to_series() if has_own else column.alias("cell").cast(pl.String)  # type: ignore[attr-defined]
-        if (is_long := texts.str.len_bytes() > MAX_CELL_CHARACTERS).any():
+        is_large = texts.estimated_size() > MAX_CELL_CHARACTERS  # all its texts together
+        if is_large and (is_long := texts.str.len_bytes() > MAX_CELL_CHARACTERS).any():
             check_lengths(texts.filter(is_long), column.name)
 
 

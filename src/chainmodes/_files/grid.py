@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
-_FILLER = re.compile(r"|\?|n/?a|n\.a\.|<na>|nan|null|\\n|\.\.?|--?|[–—]", re.IGNORECASE)
+_FILLERS = {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n", ".", "..", "-", "--", "–", "—"}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | dict.fromkeys(map(ord, "\xa0\u202f"), " ")
 _IMPORT_ID = re.compile(r"""\{["']ImportId["']:""")
 
@@ -25,7 +25,7 @@ class Row:
 
 def is_filler(text: str) -> bool:
     """Whether a cell may stand for a blank, and so tells nothing about its row."""
-    return bool(_FILLER.fullmatch(text))
+    return text.lower() in _FILLERS
 
 
 def tidy(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -176,13 +176,10 @@ def _vote_of(cell: str, column: list[str]) -> str | None:
     """Name the field of `_Votes` that a cell adds to. Blanks and free text have no say."""
     if is_filler(cell):
         return None
-    seen: Counter[str] = Counter()
-    for text, count in Counter(column).items():
-        if not is_filler(text.strip()):
-            seen[text.strip().casefold()] += count
+    seen = Counter(map(str.casefold, filterfalse(is_filler, map(str.strip, column))))
     if cell in seen:
         return "familiar" if len(seen) > 1 else "ticks" if seen.total() < len(column) else "constants"
-    if sum(count for text, count in seen.items() if FIGURES.fullmatch(text)) > 0.9 * seen.total():
+    if sum(map(seen.__getitem__, filter(FIGURES.fullmatch, seen))) > 0.9 * seen.total():
         return "familiar" if FIGURES.fullmatch(cell) else "words_over_figures"
     # The share of values seen once estimates the chance that a row of data brings a new one.
     return "strangers" if sum(count == 1 for count in seen.values()) < 0.2 * seen.total() else None

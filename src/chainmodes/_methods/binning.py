@@ -1,5 +1,6 @@
 """Numbers as quantile bins, for the methods that compare nothing but categories."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Self
 
@@ -46,15 +47,26 @@ class Binning:
         return codes
 
 
+def distinct_numbers(numbers: NDArray[np.float32], weights: NDArray) -> tuple[NDArray[np.float32], NDArray]:
+    """A column's values in order, blanks aside, and the weight of each."""
+    order = numbers.argsort()[: np.count_nonzero(numbers == numbers)]
+    ordered, is_new = numbers[order], np.ones(len(order), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_new[1:])
+    ranks = np.zeros(len(numbers), np.intp)
+    ranks[order] = is_new.cumsum()
+    return ordered[is_new], np.bincount(ranks, weights)[1:]
+
+
 def _quantile_edges(numbers: NDArray[np.float32], weights: NDArray, n_bins: int) -> NDArray[np.float32]:
     """Edges midway between values. A value that fills several quantiles, as zero may, takes one bin."""
-    filled = ~np.isnan(numbers)
-    values, inverse = np.unique(numbers[filled], return_inverse=True)
-    cumulative = np.cumsum(np.bincount(inverse, weights[filled]))
+    values, totals = distinct_numbers(numbers, weights)
+    cumulative, last = np.cumsum(totals).data, len(values) - 1
     cuts: list[int] = []
-    while len(cuts) < n_bins - 1 and (first := cuts[-1] + 1 if cuts else 0) < len(values) - 1:
+    while len(cuts) < n_bins - 1 and (first := cuts[-1] + 1 if cuts else 0) < last:
         below = cumulative[first - 1] if first else 0.0
-        target = below + (cumulative[-1] - below) / (n_bins - len(cuts))
-        cuts.append(first + int(np.abs(cumulative[first:-1] - target).argmin()))
+        target = below + (cumulative[last] - below) / (n_bins - len(cuts))
+        cut = bisect_left(cumulative, target, first, last - 1)
+        is_past = cut > first and target - cumulative[cut - 1] <= cumulative[cut] - target
+        cuts.append(cut - is_past)
     at = np.array(cuts, np.intp)
     return (values[at] + values[at + 1]) / 2

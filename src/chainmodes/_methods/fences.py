@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._table import Rows
+from .binning import distinct_numbers
 
 _FEW_ROWS = 4
 _WIDEST = float(np.finfo(np.float32).max)
@@ -25,10 +26,9 @@ def _fences(numbers: NDArray[np.float32], weights: NDArray) -> tuple[float, floa
     The core leaves out a tail only as far as it is light both in rows and in distinct values, so a column
     that is nearly all zeros keeps its amounts.
     """
-    filled = ~np.isnan(numbers)
-    values, inverse = np.unique(numbers[filled], return_inverse=True)
-    totals = np.bincount(inverse, weights[filled])
-    tail = min(max(totals.sum() / 100, _FEW_ROWS), totals.sum() / 20)
+    values, totals = distinct_numbers(numbers, weights)
+    total = totals.sum()
+    tail = min(max(total / 100, _FEW_ROWS), total / 20)
     if tail < 1:  # too few rows to tell an outlier from a group
         return -_WIDEST, _WIDEST
     below, above = totals.cumsum(), totals[::-1].cumsum()

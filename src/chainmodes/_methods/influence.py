@@ -10,14 +10,18 @@ MIN_SHARE = 0.05
 _N_BINS = 10
 
 
-def influential(table: Table, min_share: float = MIN_SHARE) -> NDArray[np.bool_]:
+def influential(
+    table: Table, min_share: float = MIN_SHARE, bounds: NDArray | None = None
+) -> NDArray[np.bool_]:
     """For each used column, whether two or more levels each hold `min_share` of the rows.
 
-    A numeric column is judged on ten bins of equal width, in the sample and without its outliers.
+    A numeric column is judged on ten bins of equal width, in the sample and within its fences, which a caller
+    who has them gives as `bounds`.
     """
     sample = table.sample
+    bounds = fences(sample) if bounds is None else bounds
     shares = [weights[1:] / table.weight for weights in table.level_weights]
-    for numbers, low, high in zip(sample.numbers, *fences(sample), strict=True):
+    for numbers, low, high in zip(sample.numbers, *bounds, strict=True):
         inside = (low <= numbers) & (numbers <= high)
         binned = np.histogram(numbers[inside].astype(float), _N_BINS, weights=sample.weights[inside])[0]
         shares.append(binned / sample.weights.sum())

@@ -74,7 +74,7 @@ class KPrototypesMethod(_WithInfluence):
     def unfitted(self, table: Table) -> Prototypes:
         """Numbers and ranks are standardised: each weighs in with the inverse of its variance."""
         schema, quantities = table.schema, Quantities.of(table.schema, fences(table.sample))
-        is_influential = influential(table, self.min_share)
+        is_influential = influential(table, self.min_share, quantities.fences)
         weights = self._weights(table, is_influential)
         as_numbers = [*range(len(schema.categorical), len(schema.used)), *quantities.ranks]
         as_categories = [j for j in range(len(schema.categorical)) if j not in quantities.ranks]

@@ -153,8 +153,7 @@ class Column:
         values = self.unscale(numbers)
         error = np.abs(self.unscale(numbers.astype(np.float64) * (1 + 2.0**-23)) - values)
         digits = -np.ceil(np.log10(np.fmax(np.fmax(error, np.abs(values) * 1e-14), 1e-300)))
-        digits = np.nan_to_num(digits).clip(-308, 308)
-        return np.array([round(x, int(n)) for x, n in zip(values.tolist(), digits.tolist(), strict=True)])
+        return np.array(list(map(round, values.tolist(), np.maximum(digits, -308).astype(int).tolist())))
 
     def decode_codes(self, codes: Sequence[int] | NDArray[np.integer]) -> list[Level]:
         return [self.levels[code - 1] if code else None for code in np.asarray(codes).tolist()]

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from functools import lru_cache
 from typing import Any
 
@@ -41,7 +42,7 @@ def key_of(level: Level) -> Key | None:
     if type(level) is int:
         return level
     if isinstance(level, str):
-        if not _PRINTED_NUMBER.fullmatch(level):
+        if level[:1] not in "-0123456789" or not _PRINTED_NUMBER.fullmatch(level):
             return level
         number = float(level)
         if math.isinf(number) or level not in (repr(number), str(int(number))):
@@ -75,6 +76,16 @@ def spelling_key(text: str) -> str:
     spaced = " ".join(text.split())
     folded = spaced.casefold()
     return folded.removesuffix(".") if _WORD.search(folded) and not _GENOTYPE.fullmatch(folded) else spaced
+
+
+def may_be_respelled(texts: list[str]) -> list[str]:
+    """Those texts that may share a `spelling_key`, found several times faster than by the keys themselves."""
+    keys = [
+        (" ".join(text.split()) if text.isascii() else spelling_key(text)).casefold().rstrip(".")
+        for text in texts
+    ]
+    counts = Counter(keys)
+    return [text for text, key in zip(texts, keys, strict=True) if counts[key] > 1]
 
 
 def folded(text: str) -> str:

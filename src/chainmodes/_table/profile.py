@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._errors import MAX_LEVELS
 from .cells import MOST_NUMBERS_KEPT
-from .levels import Key, Level, key_of, spelling_key
+from .levels import Key, Level, key_of, may_be_respelled, spelling_key
 from .raw import Categories, RawColumn, Unread
 from .vocabulary import MISSING_CODES
 
@@ -183,8 +183,7 @@ class Profile:
     def other_spellings(self) -> dict[Key, Key | None]:
         """For each lesser spelling of an answer, the heaviest. Of equals, Yes is preferred to YES."""
         weights, texts = self.weights or {}, [key for key in self.keys if isinstance(key, str)]
-        if self.order or len(set(map(spelling_key, texts))) == len(texts):
-            return {}
+        texts = [] if self.order else may_be_respelled(texts)
         chosen: dict[str, str] = {}
         texts.sort(key=lambda text: (-round(weights[text], 6), text.isupper(), text))
         return {text: best for text in texts if (best := chosen.setdefault(spelling_key(text), text)) != text}

@@ -54,8 +54,9 @@ def _on_spellings(keys: list[Key], spellings: Mapping[Key, Key | None]) -> Itera
         if not is_contact(str(spelling)):
             yield f"{quoted(spelling)} is read as {quoted(standard)}"
     first: dict[str, str] = {}
-    codes = sorted(key for key in keys if isinstance(key, str) and key not in spellings)
-    if twin := next((code for code in codes if first.setdefault(code.casefold(), code) != code), None):
+    codes = [key for key in keys if isinstance(key, str) and key not in spellings]
+    if len(set(map(str.casefold, codes))) < len(codes):
+        twin = next(code for code in sorted(codes) if first.setdefault(code.casefold(), code) != code)
         yield f"the codes {quoted(first[twin.casefold()])} and {quoted(twin)} are kept apart"
 
 

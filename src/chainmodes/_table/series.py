@@ -44,7 +44,8 @@ def read_column(name: Name, series: nw.Series, kind: Kind | None, file: FileFact
 
 
 def read_series(series: nw.Series, kind: Kind | None, file: FileFacts | None) -> RawColumn:
-    if series.implementation.is_polars():  # which would take a name such as * or ^a$ for a pattern
+    is_polars = series.implementation.is_polars()
+    if is_polars and series.name.startswith(("*", "^")):  # which it would take for a pattern
         series = series.alias("cell")
     native = series.to_native()
     if isinstance(getattr(native, "dtype", None), np.dtype) and native.dtype.kind in "biuf":
@@ -67,10 +68,10 @@ def read_series(series: nw.Series, kind: Kind | None, file: FileFacts | None) ->
         return of_numbers((series if dtype.is_float() else series.cast(nw.Float64)).to_numpy())
     if dtype.is_integer() or dtype == nw.Boolean:
         return _read_whole(series)
-    if dtype == nw.Binary or (dtype == nw.Object and series.implementation.is_polars()):
+    if dtype == nw.Binary or (dtype == nw.Object and is_polars):
         return _read_cells(series)
     is_declared = isinstance(dtype, nw.Enum) or (isinstance(dtype, nw.Categorical) and not file)
-    may_be_numerals = series.implementation.is_polars() and not (keeps_text or is_declared)
+    may_be_numerals = is_polars and not (keeps_text or is_declared)
     if may_be_numerals and (numbers := _read_numerals(native, file)):
         return numbers
     encode = {"polars": _encode_polars, "pyarrow": _encode_arrow}.get(series.implementation.value)
