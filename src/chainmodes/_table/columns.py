@@ -119,7 +119,9 @@ class Column:
 
     def code_of(self, value: Level) -> int:
         """The value's code, or 0. Next month's `YES` is the fitted `Yes`, unless that is ambiguous."""
-        key = value if type(value) is int else key_of(value)
+        if type(value) in (int, str) and (code := self._codes.get(value)):  # nearly all are their own keys
+            return code
+        key = key_of(value)
         code = self._codes.get(key, 0)
         return code if code or key is None else self._loose_codes.get(loosely(key), 0)
 

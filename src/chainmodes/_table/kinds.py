@@ -6,7 +6,7 @@ from typing import Any
 from .._errors import MAX_LEVELS, InputError
 from .._wording import listed, quoted
 from .columns import Column, Kind, holds_infinity
-from .levels import Key, Level, Name, as_number, canonical_order, key_of, loosely, plain
+from .levels import Key, Level, Name, as_number, in_canonical_order, key_of, loosely, plain
 from .profile import Profile
 from .vocabulary import ABSENT
 
@@ -52,7 +52,7 @@ def categorical_column(
             f"Column {name!r} has too many values to be categories; the limit is {MAX_LEVELS:,}. "
             "Ignore it, or treat it as a number with a method for mixed tables."
         )
-    keys = sorted(profile.keys, key=canonical_order)
+    keys = in_canonical_order(profile.keys)
     if kind is Kind.ASYMMETRIC:
         return Column(name, kind, _absent_first(name, keys, profile), **fields)
     levels = [plain(profile.spellings[key]) for key in keys]

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any
 
@@ -105,6 +106,12 @@ def loosely(key: Key) -> Key:
 def words_of(name: Name) -> str:
     """A column's name as words in lower case."""
     return _NAME_BREAK.sub(" ", name).strip().lower() if isinstance(name, str) else ""
+
+
+def in_canonical_order(keys: Collection[Key]) -> list[Key]:
+    """`sorted(keys, key=canonical_order)`, several times as fast."""
+    texts = sorted(key for key in keys if isinstance(key, str))
+    return [*sorted(key for key in keys if not isinstance(key, str)), *sorted(texts, key=str.casefold)]
 
 
 def canonical_order(key: Key) -> tuple[bool, Any, Key]:
