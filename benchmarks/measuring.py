@@ -10,6 +10,9 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+patience = 1.0
+"""The factor on every budget of time."""
+
 
 @dataclass(frozen=True)
 class Measured:
@@ -33,7 +36,7 @@ def measure(call: Callable[[], Any], budget: float = 1.0) -> Measured:
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
     before, times, peak = resident("VmRSS"), [], None
-    while len(times) < 9 and sum(times) < budget:
+    while len(times) < 9 and sum(times) < patience * budget:
         started = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - started)

@@ -1,9 +1,10 @@
 """The default command against the plain script in shortcut.py, each as a process, from file to labelled file.
 
     python benchmarks/race.py [--only TEXT] [--runs 3] [--keep FOLDER]
+    python benchmarks/race.py --runs 1     # about a minute and a half
 
-Real tables come from CHAINMODES_DATA, and are left out where it is absent. Each side is run once unmeasured,
-which compiles and fills caches, and then the two take turns. The adjusted Rand index is against the planted
+Real tables come from CHAINMODES_DATA, and are left out where it is absent. The command is run once unmeasured
+on each table, which compiles its kernels, and the script once before all. Then the two take turns. The adjusted Rand index is against the planted
 groups of generated tables.
 """
 
@@ -86,8 +87,10 @@ def race(name, folder, n_runs):
     table.write_csv(file := folder / f"{name.replace(' ', '-')}.csv")
     outs = folder / "ours.csv", folder / "theirs.csv"
     sides = ["-m", "chainmodes", "fit", file, "--out", outs[0]], [HERE / "shortcut.py", file, outs[1]]
-    rounds = [[timed(side) for side in sides] for _ in range(n_runs + 1)]
-    (ours, our_processor), (theirs, their_processor) = np.median(rounds[1:], axis=0)
+    for side in sides[: 1 if outs[1].exists() else 2]:
+        timed(side)
+    rounds = [[timed(side) for side in sides] for _ in range(n_runs)]
+    (ours, our_processor), (theirs, their_processor) = np.median(rounds, axis=0)
     labels = [pl.read_csv(out, columns=["cluster"]).to_series() for out in outs]
     return [
         name,

@@ -1,6 +1,6 @@
 """Time `read_table` on a generated CSV of 30 columns, saved in several ways, beside polars' bare parser.
 
-python benchmarks/reading.py [ROWS]
+python benchmarks/reading.py [ROWS]     # a million by default, in under half a minute
 """
 
 import sys

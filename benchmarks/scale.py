@@ -1,9 +1,11 @@
 """Time and peak memory of the command on a generated table in Parquet parts. Prints Markdown. Needs Linux.
 
-    python benchmarks/scale.py FOLDER                       # 10M and 100M rows; about 1 GB of parts
-    python benchmarks/scale.py FOLDER --millions 10 --methods kmodes --scheduler tcp://127.0.0.1:8786
+    python benchmarks/scale.py FOLDER                                 # 10M and 100M rows; 1 GB of parts
+    python benchmarks/scale.py FOLDER --millions 10 --workers 1 2     # with Dask too; under two minutes
 
 The parts stay in FOLDER for the next run. Each has a million rows of 24 text columns round 8 planted modes.
+Other flags go to the command. Dask workers are processes of one thread on loopback, new for each fit and started
+before its clock. Their lines give the peak of the largest worker.
 """
 
 import argparse
@@ -19,7 +21,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from measuring import markdown
+from measuring import markdown, resident
 
 N_COLUMNS, K, PART_ROWS = 24, 8, 1_000_000
 LEVELS = pl.Series([f"level {i}" for i in range(5)])
@@ -44,34 +46,27 @@ def parts(folder: Path, millions: int) -> Path:
     return table
 
 
-def fit(table: Path, method: str, flags: list[str]) -> list[str]:
-    command = [
-        sys.executable,
-        "-m",
-        "chainmodes",
-        "fit",
-        table,
-        "-k",
-        str(K),
-        "--method",
-        method,
-        "--json",
-        *flags,
-    ]
+def fit(table: Path, method: str, flags: list[str], engine: str = "threads") -> list[str]:
+    command = [sys.executable, "-m", "chainmodes", "fit", table, "-k", str(K), "--method", method, "--json"]
     started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command + flags, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         output = process.stdout.read()
         usage = os.wait4(process.pid, 0)[2]
     seconds, result = time.perf_counter() - started, json.loads(output)
     found = sorted(zip(*result["centroids"].values(), strict=True))
     is_right = found == sorted(tuple(LEVELS.gather(mode)) for mode in MODES.T)
-    return [
-        method,
-        f"{result['n_rows']:,}",
-        f"{seconds:.1f}",
-        f"{usage.ru_maxrss / 1024:.0f}",
-        "yes" if is_right else "no",
-    ]
+    figures = f"{result['n_rows']:,}", f"{seconds:.1f}", "yes" if is_right else "no"
+    return [method, engine, *figures, f"{usage.ru_maxrss / 1024:.0f}"]
+
+
+def fit_on_dask(table: Path, method: str, flags: list[str], n_workers: int) -> list[str]:
+    from distributed import LocalCluster
+
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=n_workers, **settings) as cluster, cluster.get_client() as client:
+        engine = f"Dask, {n_workers} worker{'s' * (n_workers > 1)}"
+        line = fit(table, method, [*flags, "--scheduler", cluster.scheduler_address], engine)
+        return [*line[:-1], f"{max(client.run(resident, 'VmHWM').values()):.0f}"]
 
 
 if __name__ == "__main__":
@@ -79,9 +74,13 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--millions", type=int, nargs="+", default=[10, 100])
     parser.add_argument("--methods", nargs="*", default=["kmodes", "mixture"])
+    parser.add_argument("--workers", type=int, nargs="*", default=[], help="time Dask on the first table")
     args, flags = parser.parse_known_args()
     # Written by another process, because a child's peak memory counts its parent's.
     with ProcessPoolExecutor(1, get_context("spawn")) as writer:
-        tables = list(writer.map(partial(parts, args.folder), args.millions))
+        warming, *tables = writer.map(partial(parts, args.folder), [1, *args.millions])
+    for method in args.methods:  # compiles the kernels
+        fit(warming, method, flags)
     lines = [fit(table, method, flags) for method in args.methods for table in tables]
-    print(markdown(["Method", "Rows", "Seconds", "Peak MB", "Planted modes found"], lines))
+    lines += [fit_on_dask(tables[0], method, flags, n) for method in args.methods for n in args.workers]
+    print(markdown(["Method", "Engine", "Rows", "Seconds", "Planted modes found", "Peak MB"], lines))

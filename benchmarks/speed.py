@@ -1,10 +1,12 @@
 """Time, memory and cost beside the peers, in one run. Prints Markdown. Needs Linux and the `bench` extra.
 
     python benchmarks/speed.py                    # every section
+    python benchmarks/speed.py --quick            # the main figures, in about two minutes
     python benchmarks/speed.py small predict      # some sections
     python benchmarks/speed.py large --chart docs/images/speed.svg
 
-Ours run on their defaults; a peer makes a single start. Both are warm, and have two threads.
+Ours run on their defaults; a peer makes a single start. Both are warm, and have two threads. `--quick` repeats
+calls less often, and leaves out the slowest peers and most first runs.
 """
 
 import argparse
@@ -19,6 +21,7 @@ from pathlib import Path
 
 import kluster_fudge
 import kmodes.kmodes
+import measuring
 import mixdist
 import numpy as np
 import pandas as pd
@@ -37,6 +40,8 @@ from chainmodes import ChainKModes, ChainMixture, KModes, KPrototypes, KRepresen
 
 Lines = Iterator[list]
 SECTIONS: dict[str, tuple[list[str], Callable[[], Lines]]] = {}
+QUICK_SECTIONS = ("large", "small", "frames", "predict", "prototypes", "command", "files")
+is_quick = False
 HEADLINE = Shape(1_000_000, 30, 16)
 KMODES_HEADER = [
     "Table",
@@ -208,6 +213,9 @@ def prototypes() -> Lines:
         mine = ours(KPrototypes, shape.k, frame)
         line = [shape, f"{mine} ({adjusted_rand_score(truth, mine.result.labels_):.2f})"]
         for fit in (one_hot_kmeans, faster_kprototypes, mixdist_kprototypes):
+            if is_quick and fit is not one_hot_kmeans and shape.n_rows > 1000:
+                line.append("")
+                continue
             theirs = peer(partial(fit, shape.k), frame)
             line.append(f"{theirs} ({adjusted_rand_score(truth, theirs.result):.2f}), {ratio(theirs, mine)}")
         yield line
@@ -285,7 +293,9 @@ def explaining() -> Lines:
 
 def process(*arguments: str, **environment: str) -> Callable[[], object]:
     command = [sys.executable, *arguments]
-    return partial(subprocess.run, command, check=True, capture_output=True, env=os.environ | environment)
+    # An installed package has its bytecode, so a checkout must be let to write it.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""} | environment
+    return partial(subprocess.run, command, check=True, capture_output=True, env=environment)
 
 
 @section("Process, start included", "chainmodes", "polars reading and writing", "Ours ÷ polars")
@@ -296,9 +306,11 @@ def command() -> Lines:
         soybean = str(DATA / "tables" / "soybean-small.csv")
         for flags in ("", "-k 4", "-k 4 --method kmodes", "-k 4 --method chain"):
             fit = partial(run, "fit", soybean, "--ignore", "class", *flags.split())
-            with tempfile.TemporaryDirectory() as empty:
-                cold = measure(fit(NUMBA_CACHE_DIR=empty))
-            yield [f"fit soybean-small {flags}", f"{warmed(fit())}; first run {cold}", "", ""]
+            times = str(warmed(fit(), 3))
+            if not (is_quick and flags):
+                with tempfile.TemporaryDirectory() as empty:
+                    times += f"; first run {measure(fit(NUMBA_CACHE_DIR=empty))}"
+            yield [f"fit soybean-small {flags}", times, "", ""]
 
 
 @section(*SECTIONS["command"][0])
@@ -340,11 +352,14 @@ def main() -> None:
     parser.add_argument(
         "--chart", type=lambda path: Path(path).resolve(), help="draw the section `large` here"
     )
+    parser.add_argument("--quick", action="store_true", help=f"by default: {' '.join(QUICK_SECTIONS)}")
     args = parser.parse_args()
+    global is_quick
+    is_quick, measuring.patience = args.quick, 0.3 if args.quick else 1.0
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        for name in args.sections or SECTIONS:
+        for name in args.sections or (QUICK_SECTIONS if is_quick else SECTIONS):
             header, run = SECTIONS[name]
             lines = list(run())
             print(f"### {name}\n\n{markdown(header, lines)}\n", flush=True)
