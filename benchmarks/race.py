@@ -3,9 +3,9 @@
     python benchmarks/race.py [--only TEXT] [--runs 3] [--keep FOLDER]
     python benchmarks/race.py --runs 1     # about a minute and a half
 
-Real tables come from CHAINMODES_DATA, and are left out where it is absent. The command is run once unmeasured
-on each table, which compiles its kernels, and the script once before all. Then the two take turns. The adjusted Rand index is against the planted
-groups of generated tables.
+Real tables come from CHAINMODES_DATA, and are left out where it is absent. To compile and fill caches, the
+command is run once unmeasured on each table, and the script once before all. Then the two take turns. The
+adjusted Rand index is against the planted groups of generated tables.
 """
 
 import argparse

@@ -4,8 +4,8 @@
     python benchmarks/scale.py FOLDER --millions 10 --workers 1 2     # with Dask too; under two minutes
 
 The parts stay in FOLDER for the next run. Each has a million rows of 24 text columns round 8 planted modes.
-Other flags go to the command. Dask workers are processes of one thread on loopback, new for each fit and started
-before its clock. Their lines give the peak of the largest worker.
+Other flags go to the command. Dask workers are processes of one thread on loopback, new for each fit and
+started before its clock. Their lines give the peak of the largest worker.
 """
 
 import argparse

@@ -5,8 +5,8 @@
     python benchmarks/speed.py small predict      # some sections
     python benchmarks/speed.py large --chart docs/images/speed.svg
 
-Ours run on their defaults; a peer makes a single start. Both are warm, and have two threads. `--quick` repeats
-calls less often, and leaves out the slowest peers and most first runs.
+Ours run on their defaults; a peer makes a single start. Both are warm, and have two threads. `--quick`
+repeats calls less often, and leaves out the slowest peers and most first runs.
 """
 
 import argparse

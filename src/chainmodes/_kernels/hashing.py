@@ -70,8 +70,8 @@ def sieve(
     while size < 2 * n_drawn:
         size *= 2
     slots, totals, n_distinct = np.empty(size, np.int32), np.empty(n_drawn), 0
-    for at in range(size):  # np.full takes longer to compile
-        slots[at] = -1
+    for slot in range(size):  # np.full takes longer to compile
+        slots[slot] = -1
     for i in drawn[:n_drawn]:  # open addressing; the distinct rows gather at the head of `drawn`
         at = np.int64(hashes[i] >> np.uint64(16)) & (size - 1)
         while slots[at] >= 0 and hashes[drawn[slots[at]]] != hashes[i]:

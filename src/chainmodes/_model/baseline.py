@@ -55,7 +55,8 @@ class Ruler:
     def is_filled(self) -> NDArray[np.bool_]:
         """Which cells are no blanks, be they code 0 or a level of their own."""
         firsts, is_filled = self.cells.layout.offsets[:-1], np.ones(len(self.cells), bool)
-        is_filled[firsts] = is_filled[firsts + [column.code_of(None) for column in self.schema.used]] = False
+        blanks = np.array([column.code_of(None) for column in self.schema.used], np.int64)
+        is_filled[firsts] = is_filled[firsts + blanks] = False
         return is_filled
 
     def tally(self, rows: Rows, as_counts: bool = False) -> Tally:
