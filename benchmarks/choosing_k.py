@@ -1,4 +1,4 @@
-"""How often the automatic number of clusters is right, and what it costs. Prints Markdown.
+"""How often the automatic number of clusters is right. Prints Markdown.
 
     python benchmarks/choosing_k.py
     python benchmarks/choosing_k.py --parts planted none --method kmodes
@@ -8,26 +8,22 @@ in CHAINMODES_DATA.
 """
 
 import argparse
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Callable, Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator
 from itertools import product
-from pathlib import Path
-from statistics import median
 
 import numpy as np
 import pandas as pd
-from generated import ASSOCIATIONS, FAMILIES, REPORTED_SEEDS, generate
-from quality import CATEGORICAL, DATA, MIXED, public_table
+from generated import ASSOCIATIONS, DISTRACTIONS, FAMILIES, REPORTED_SEEDS, generate
+from quality import CATEGORICAL, MIXED, SUITES, public_table
+from sklearn.metrics import adjusted_rand_score
 
+from chainmodes import find_views
 from chainmodes._methods import METHODS
 from chainmodes._selection.choosing import DEFAULT_KS, Chooser
 from chainmodes._table import ColumnOptions, Table
 
 Lines = Iterator[tuple[object, ...]]
-PEER_ROWS = 5000
 
 
 def chosen_k(method: str, frame: object, seed: int = 0) -> int:
@@ -66,12 +62,19 @@ def none(method: str) -> Lines:
         common = rng.normal(size=(n_rows, 2)) @ rng.normal(0, 1.5, (2, n_columns))
         return common + rng.normal(size=common.shape)
 
+    def ratings(n_rows: int, n_levels: int, seed: int) -> np.ndarray:
+        rng = np.random.default_rng([seed, n_rows, n_levels])
+        loadings = rng.uniform(0.7, 1.5, 12) * rng.choice([1, 1, 1, -1], 12)
+        scores = rng.normal(size=(n_rows, 1)) * loadings + rng.normal(0.4, 1, (n_rows, 12))
+        return 1 + np.digitize(scores, np.linspace(-3, 3, n_levels + 1)[1:-1])
+
     shapes = list(product((150, 1000, 20_000), (2, 5, 12), REPORTED_SEEDS))
     groups = {
         "car and nursery": (public_table(name, 0).frame for name in ("car", "nursery")),
         "public tables, columns shuffled": (
             shuffled(*case) for case in product(CATEGORICAL + MIXED, REPORTED_SEEDS)
         ),
+        "ratings of one factor": (ratings(*case) for case in product((300, 3000), (3, 5, 7), REPORTED_SEEDS)),
         "one correlated Gaussian cloud": (cloud(*shape) for shape in shapes),
         "one correlated log-normal cloud": (np.exp(cloud(*shape) / 3) for shape in shapes),
     }
@@ -83,55 +86,22 @@ def none(method: str) -> Lines:
 
 def families(method: str) -> Lines:
     yield "generated family", "true k", "chosen, by seed"
-    for name, family in (FAMILIES | ASSOCIATIONS).items():
+    for name, family in (FAMILIES | DISTRACTIONS | ASSOCIATIONS).items():
         cases = [generate(family, seed) for seed in REPORTED_SEEDS]
         yield name, cases[0].n_classes, ", ".join(str(chosen_k(method, case.frame)) for case in cases)
 
 
-def public(method: str) -> Lines:
-    yield "public table", "classes", "chosen, by seed"
-    for name in CATEGORICAL + MIXED:
-        case = public_table(name, 0)
-        yield (
-            name,
-            case.n_classes,
-            ", ".join(str(chosen_k(method, case.frame, seed)) for seed in REPORTED_SEEDS),
-        )
-
-
-def command(method: str) -> Lines:
-    def seconds(file: str, *flags: object) -> str:
-        line = [sys.executable, "-m", "chainmodes", "fit", DATA / "tables" / file, "--ignore", "class"]
-        line += ["--method", method, *flags]
-        runs = [timed(lambda: subprocess.run(line, check=True, capture_output=True)) for _ in range(3)]
-        return f"{median(runs):.2f} s"
-
-    yield "`chainmodes fit`", "median of 3"
-    yield "soybean-small, `-k 1`", seconds("soybean-small.csv", "-k", "1")
-    yield "soybean-small", seconds("soybean-small.csv")
-    yield "soybean-small, `--json`", seconds("soybean-small.csv", "--json")
-    yield "adult", seconds("adult.csv.gz")
-    with tempfile.TemporaryDirectory() as folder:
-        report = Path(folder, "report.html")
-        taken = seconds("adult.csv.gz", "--report", report)
-        yield f"adult, `--report` ({report.stat().st_size / 1e6:.1f} MB)", taken
-
-
-def peer(_: str) -> Lines:
-    from kmodes.kprototypes import KPrototypes
-
-    case = public_table("adult", 0)
-    frame = case.frame.head(PEER_ROWS).fillna("?")
-    categorical = [j for j, name in enumerate(frame) if name not in case.numeric]
-    yield "peer", "one run"
-    taken = timed(lambda: KPrototypes(random_state=0).fit(frame, categorical=categorical))
-    yield f"kmodes' default `KPrototypes` on {PEER_ROWS:,} rows of adult", f"{taken:.1f} s"
-
-
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+def varied(method: str) -> Lines:
+    yield "varied tables", "ARI of the first view", "of the best of three", "k = 1"
+    for title in ("varied, set aside", "varied, tuned on"):
+        scores, n_none = [], 0
+        for table in SUITES[title].values():
+            case = table(0)
+            views = find_views(case.frame, method=method, random_state=0)[:3]
+            own = [adjusted_rand_score(case.classes, view.model.labels_) for view in views]
+            scores.append((own[0], max(own)))
+            n_none += views[0].best_k == 1
+        yield title, *(f"{mean:.3f}" for mean in np.mean(scores, axis=0)), f"{n_none} of {len(scores)}"
 
 
 def show(lines: Iterable[tuple[object, ...]]) -> None:
@@ -144,7 +114,7 @@ def show(lines: Iterable[tuple[object, ...]]) -> None:
     print()
 
 
-PARTS = {part.__name__: part for part in (planted, none, families, public, command, peer)}
+PARTS = {part.__name__: part for part in (planted, none, families, varied)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
@@ -153,5 +123,6 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--method", choices=METHODS, default="mixture")
     args = parser.parse_args()
+    warnings.simplefilter("ignore")
     for name in args.parts:
         show(PARTS[name](args.method))

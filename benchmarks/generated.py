@@ -199,6 +199,39 @@ def correlated_numbers(rng: Generator) -> tuple[Columns, np.ndarray]:
     return numbers + categories(rng, classes, 3, alike=2.0), classes
 
 
+# Clusters beside a dependence that has nothing to do with them
+
+
+def incomes(rng: Generator, n_rows: int) -> Columns:
+    """One amount, four years running."""
+    wealth = rng.normal(size=n_rows)
+    return [np.exp(9 + 0.7 * wealth + rng.normal(0, 0.1, n_rows)) for _ in range(4)]
+
+
+def addresses(rng: Generator, n_rows: int) -> Columns:
+    """A street, its town and its shire."""
+    street = rng.integers(480, size=n_rows)
+    return [as_text(street // size) for size in (1, 8, 80)]
+
+
+def follow_ups(rng: Generator, n_rows: int) -> Columns:
+    """Six questions that half of the people were spared."""
+    is_asked = rng.random(n_rows) < 0.5
+    return [as_text(is_asked * rng.integers(1, 4, n_rows)) for _ in range(6)]
+
+
+def beside(rng: Generator, more: Callable[[Generator, int], Columns]) -> tuple[Columns, np.ndarray]:
+    classes = draw_classes(rng, 2000, [1, 1, 1])
+    return categories(rng, classes, 9, alike=0.7) + more(rng, 2000), classes
+
+
+def proportions(rng: Generator) -> tuple[Columns, np.ndarray]:
+    """Classes that differ in shape, while every measurement grows with size."""
+    classes = draw_classes(rng, 1500, [1, 1, 1])
+    size = rng.normal(3, 0.3, 1500)
+    return [np.exp(size + 0.04 * column) for column in normals(rng, classes, 6, apart=2.0)], classes
+
+
 # Clusters that differ only in how columns go together
 
 
@@ -237,6 +270,16 @@ FAMILIES: dict[str, Family] = {
         outliers,
         correlated_numbers,
     )
+}
+
+DISTRACTIONS: dict[str, Family] = {
+    **{
+        more.__name__.replace("_", "-"): partial(beside, more=more)
+        for more in (incomes, addresses, follow_ups)
+    },
+    "people who agree": partial(response_styles, lean=1.0, stretch=0.0),
+    "people who use the ends": partial(response_styles, lean=0.0, stretch=0.6),
+    "proportions": proportions,
 }
 
 ASSOCIATIONS: dict[str, Family] = {

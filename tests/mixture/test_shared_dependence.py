@@ -22,33 +22,19 @@ def set_aside(model):
     return {(r.kind, frozenset(used[j].name for j in r.columns)) for r in model.model_.centres.remarks()}
 
 
-def incomes(rng):
-    wealth = rng.normal(size=N)
-    return {f"income {year}": np.exp(9 + 0.7 * wealth + rng.normal(0, 0.1, N)) for year in range(4)}
-
-
-def addresses(rng):
-    street = rng.integers(480, size=N)
-    return {
-        name: [f"{name} {s // size}" for s in street]
-        for name, size in {"lane": 1, "town": 8, "shire": 80}.items()
-    }
-
-
-def follow_ups(rng):
-    has_car = rng.random(N) < 0.5
-    return {
-        f"car {j}": np.where(has_car, rng.choice(["red", "blue", "grey"], N), "on foot") for j in range(6)
-    }
-
-
 @pytest.mark.filterwarnings("ignore::chainmodes.ChainmodesWarning")
 @pytest.mark.parametrize(
-    ("more", "kind"), [(incomes, "correlated"), (addresses, "redundant"), (follow_ups, "redundant")]
+    ("more", "kind"),
+    [
+        (generated.incomes, "correlated"),
+        (generated.addresses, "redundant"),
+        (generated.follow_ups, "redundant"),
+    ],
 )
 def test_columns_that_go_together_count_once(more, kind):
     codes, truth, _ = planted(N, 6, noise=0.35)
-    plain, added = pd.DataFrame(codes).add_prefix("q"), more(np.random.default_rng(0))
+    plain = pd.DataFrame(codes).add_prefix("q")
+    added = {f"x{j}": column for j, column in enumerate(more(np.random.default_rng(0), N))}
     options = {"kinds": dict.fromkeys(added, "nominal")} if kind == "redundant" else {}
     agreement, model = score(plain.assign(**added), truth, **options)
     assert agreement > 0.95 * score(plain, truth)[0] > 0.7
@@ -69,10 +55,8 @@ def test_segments_differ_in_opinion_and_not_in_the_use_of_the_scale(lean, stretc
 
 
 def test_groups_of_one_shape_are_found_whatever_their_size():
-    rng = np.random.default_rng(0)
-    truth = rng.integers(3, size=N)
-    logs = 0.15 * np.eye(3, 5)[truth] + rng.normal(0, 0.03, (N, 5)) + rng.normal(3, 0.3, (N, 1))
-    assert score(np.exp(logs), truth)[0] > 0.95
+    columns, truth = generated.proportions(np.random.default_rng(0))
+    assert score(np.transpose(columns), truth)[0] > 0.95
 
 
 def test_a_category_that_shifts_numbers_in_every_cluster_makes_none():
