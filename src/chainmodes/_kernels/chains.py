@@ -1,4 +1,7 @@
-"""Weighing and choosing chains of two columns."""
+"""Weighing and choosing chains of two columns.
+
+NumPy's functions take far longer to compile than the loops that stand for them here.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,19 +13,20 @@ UNUSED = -1  # in place of the position of a chain's child: the chain is not in 
 
 
 @kernel
-def _pair_table(counts: NDArray[np.float64], layout: Layout, chain: int) -> NDArray[np.float64]:
-    """One cluster's counts for a chain, with an axis for each of its two members. Index 0 is blank."""
-    return counts[layout.offsets[chain] : layout.offsets[chain + 1]].reshape(-1, layout.strides[chain, 0])
+def _margins(table: NDArray[np.float64], width: int, margins: NDArray[np.float64]) -> float:
+    """Fill two lines with each member's counts among the rows in which both are known, and give their sum.
 
-
-@kernel
-def _add_margins(table: NDArray[np.float64], margins: NDArray[np.float64]) -> None:
-    """Fill two lines with each member's counts among the rows in which both are known."""
-    margins[:] = 0
-    for a in range(1, table.shape[0]):
-        for b in range(1, table.shape[1]):
-            margins[0, a] += table[a, b]
-            margins[1, b] += table[a, b]
+    A chain's cell `a * width + b` holds the codes a and b, of which 0 is blank.
+    """
+    for code in range(margins.shape[1]):
+        margins[0, code] = margins[1, code] = 0
+    total = 0.0
+    for a in range(1, len(table) // width):
+        for b in range(1, width):
+            margins[0, a] += table[a * width + b]
+            margins[1, b] += table[a * width + b]
+        total += margins[0, a]
+    return total
 
 
 @kernel
@@ -36,15 +40,14 @@ def weigh_chains(counts: NDArray[np.float64], layout: Layout, widest: int) -> ND
     margins = np.empty((2, widest))
     for cluster in range(len(counts)):
         for chain in range(len(layout.members)):
-            table = _pair_table(counts[cluster], layout, chain)
-            _add_margins(table, margins)
-            n = margins[0].sum()
-            joint, n_cells = 0.0, 0.0
-            for a in range(1, table.shape[0]):
-                for b in range(1, table.shape[1]):
-                    if table[a, b] > 0:
-                        joint += table[a, b] * np.log(n / table[a, b])
-                        n_cells += min(table[a, b], 1.0)
+            table = counts[cluster, layout.offsets[chain] : layout.offsets[chain + 1]]
+            width = np.int64(layout.strides[chain, 0])
+            n, joint, n_cells = _margins(table, width, margins), 0.0, 0.0
+            for a in range(1, len(table) // width):
+                for cell in range(a * width + 1, (a + 1) * width):
+                    if table[cell] > 0:
+                        joint += table[cell] * np.log(n / table[cell])
+                        n_cells += min(table[cell], 1.0)
             information, least, n_free = -joint, np.inf, 1.0
             for member in range(2):
                 entropy, n_levels = 0.0, 0.0
@@ -65,9 +68,12 @@ def span_forest(members: NDArray[np.int64], ranked: NDArray[np.int64], n_columns
 
     Returns which of each chain's two members is the child, or `UNUSED`.
     """
-    children = np.full(len(members), UNUSED, np.int8)
-    trees, degrees = np.arange(n_columns), np.zeros(n_columns, np.int64)
-    taken, n_taken = np.empty(n_columns, np.int64), 0
+    children, degrees = np.empty(len(members), np.int8), np.zeros(n_columns, np.int64)
+    trees, taken, n_taken = np.empty(n_columns, np.int64), np.empty(n_columns, np.int64), 0
+    for chain in range(len(members)):
+        children[chain] = UNUSED
+    for column in range(n_columns):
+        trees[column] = column
     for chain in ranked:
         a, b = members[chain, 0], members[chain, 1]
         kept, joined = trees[a], trees[b]
@@ -103,20 +109,25 @@ def chain_lifts(
 
     `marginals[cluster, starts[j] + code]` is P(code) in column j, toward which `prior_rows` rows smooth.
     """
-    lifts = np.ones((len(counts), layout.offsets[-1]))
-    members = layout.members.ravel()
-    margins = np.empty((2, np.max(starts[members + 1] - starts[members])))
+    lifts, widest = np.empty((len(counts), layout.offsets[-1])), 0
+    for j in layout.members.flat:
+        widest = max(widest, starts[j + 1] - starts[j])
+    margins = np.empty((2, widest))
     for cluster in range(len(counts)):
+        for cell in range(lifts.shape[1]):
+            lifts[cluster, cell] = 1
         for chain in range(len(layout.members)):
             child = children[cluster, chain]
             if child == UNUSED:
                 continue
-            table = _pair_table(counts[cluster], layout, chain)
-            out = _pair_table(lifts[cluster], layout, chain)
+            first, width = layout.offsets[chain], np.int64(layout.strides[chain, 0])
+            table, out = counts[cluster, first : layout.offsets[chain + 1]], lifts[cluster, first:]
             alone = marginals[cluster, starts[layout.members[chain, child]] :]
-            _add_margins(table, margins)
-            for a in range(1, table.shape[0]):
-                for b in range(1, table.shape[1]):
+            _margins(table, width, margins)
+            for a in range(1, len(table) // width):
+                for b in range(1, width):
                     n_parent, marginal = (margins[0, a], alone[b]) if child else (margins[1, b], alone[a])
-                    out[a, b] = (table[a, b] / marginal + prior_rows) / (n_parent + prior_rows)
+                    out[a * width + b] = (table[a * width + b] / marginal + prior_rows) / (
+                        n_parent + prior_rows
+                    )
     return lifts
