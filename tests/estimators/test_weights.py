@@ -53,11 +53,12 @@ def test_weights_near_one_choose_as_no_weights_do():
     assert select_k(X, survey_weight=weights, random_state=0).best_k == select_k(X, random_state=0).best_k > 1
 
 
-def test_a_published_survey_has_its_three_classes_under_weights_near_one(data_folder):
+@pytest.mark.parametrize("seed", [0, 3, 5])
+def test_a_published_survey_has_its_three_classes_under_weights_near_one(data_folder, seed):
     patterns = pd.read_csv(data_folder / "published" / "gss82.csv")
     rows = patterns.iloc[patterns.index.repeat(patterns.iloc[:, -1]), :-1]
     weights = np.random.default_rng(0).uniform(0.99, 1.01, 1202)
-    assert select_k(rows, survey_weight=weights, random_state=0).best_k == 3
+    assert select_k(rows, survey_weight=weights, random_state=seed).best_k == 3
 
 
 def test_counts_are_copies_on_a_table_larger_than_the_sample(Estimator):

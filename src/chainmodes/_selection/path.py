@@ -10,6 +10,7 @@ from .._methods.loop import converge
 from .._methods.mixture.search import ROUGHLY, Fit, Search
 
 _PATIENCE = 2
+_FEW_ROWS = 256
 _SLIGHT = 0.1  # as a share of the average cluster's gain
 
 
@@ -48,11 +49,14 @@ class Path:
     def grow(self) -> int:
         """Fit one cluster more than so far, and give that number."""
         search, k = self.search, 1 + next(k for k in self.fits if k + 1 not in self.fits)
-        starts = search.starts()
+        # Few columns make EM crawl, so its first steps tell little. But they leave few distinct rows.
+        starts, is_slow = search.starts(), len(search.rows) < min(_FEW_ROWS, search.n_rows / 4)
         starts = starts if k <= 3 or search.is_chained else [starts[k % len(starts)]]
+        starts += [search.partitions.random] * 2 * is_slow
         trials = [search.trial(start(k, search.rng), k, 5) for start in starts]
         trials += [search.split(self.fits[k - 1], *which, n_steps=5) for which in ((1, False), (0, True))]
-        self._offer(min(trials, key=search.rank))
+        for trial in trials if is_slow else [min(trials, key=search.rank)]:
+            self._offer(trial)
         return k
 
     def shrink(self) -> None:

@@ -17,7 +17,7 @@ from .families.base import SearchRows
 from .model import Mixture
 from .redundancy import with_repeats
 from .regression import with_offsets, with_remarks
-from .search import TOLERANCE, Fit, Search, relative
+from .search import MANY, TOLERANCE, Fit, Search, most_passes, relative
 from .starts import Partitions
 from .structure import families_of
 
@@ -67,7 +67,7 @@ class MixtureMethod(Method):
             None if self.n_init == "auto" else int(self.n_init),
         )
         fit = search.plain(k, n_runs) if n_runs else search.best(k)
-        if self.chains and k > 1:
+        if self.chains and 1 < k <= MANY:
             found = by_association(search, fit, n_runs)
             if found is None and (repeating := with_repeats(search)) and not beats_chance(search, fit):
                 found = repeating, repeating.plain(k, n_runs) if n_runs else repeating.best(k)
@@ -84,7 +84,7 @@ class MixtureMethod(Method):
         tolerance = relative(TOLERANCE, fit) * (1 / 4 if self.smoothing else 1e-4)
         if len(rows) < len(table.sample):
             rows = SearchRows.of(table.observations(len(table.sample)))
-        polished = converge(mixture, rows, self.max_iter, tolerance)
+        polished = converge(mixture, rows, min(self.max_iter, most_passes(len(mixture))), tolerance)
         if polished.statistics.sizes.all():  # else the last digits would have cost a cluster
             mixture = polished.centres.take(np.argsort(-polished.statistics.sizes, kind="stable"))
         return Run(*with_remarks(mixture, rows).final_pass(table), polished.n_iter)

@@ -1,5 +1,6 @@
 """The best clusters that EM finds with given families, and the one criterion by which fits are compared."""
 
+import sys
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import cycle, islice
@@ -30,6 +31,7 @@ _OPENING = 0.5  # the least smoothing with which a run opens
 _NEARLY = 0.05  # as a share of the gain over one cluster
 _HANDFUL = 10
 _WORST_SHARE = 0.04
+MANY = 100  # clusters, beyond which every pass is so dear that the search makes do with fewer
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +91,7 @@ class Search:
 
     def begin(self, labels: Labels, k: int, n_steps: int = _TRIAL_STEPS) -> Fit:
         """The first steps from a partition. They ignore the tolerance, since EM can be slow to get going."""
-        mixture, n_steps = self.unfitted, min(n_steps, self.max_iter)
+        mixture, n_steps = self.unfitted, min(n_steps, self.max_iter, most_passes(k))
         counted = mixture.count(self.rows, labels, k)
         if mixture.smoothing < _OPENING and n_steps:  # else a level that a part lacks could never come back
             opening = replace(mixture, smoothing=_OPENING).update(counted)
@@ -105,7 +107,12 @@ class Search:
         mixture = fit.centres.update(fit.statistics)
         if len(mixture) > 1:  # faint clusters take many small steps
             tolerance = float(np.clip(1e-3 * self.gain(fit) / self.n_rows, TOLERANCE / 2, tolerance))
-        return converge(mixture, self.rows, min(self.max_iter, _MOST_STEPS), relative(tolerance, fit))
+        return converge(
+            mixture,
+            self.rows,
+            min(self.max_iter, _MOST_STEPS, most_passes(len(mixture))),
+            relative(tolerance, fit),
+        )
 
     def labels(self, fit: Fit) -> Labels:
         return fit.centres.assign(self.rows)[0]
@@ -123,12 +130,10 @@ class Search:
 
     def quick(self, k: int) -> Fit:
         """A lighter search, for fits that are made many times over."""
-        starts = self.starts()
-        trials = (
-            self.trial(start(k, self.rng), k, 5) for start in islice(cycle(starts), max(len(starts), 4))
-        )
+        n_starts = max(round(max(len(starts := self.starts()), 4) * thrift(k)), 1)
+        trials = (self.trial(start(k, self.rng), k, 5) for start in islice(cycle(starts), n_starts))
         fit = self.finish(min(trials, key=self.rank), ROUGHLY)
-        for _ in range(k // 3):
+        for _ in range(int(min(k // 3, 12) * thrift(k))):
             fit = min(fit, self.finish(self._regroup(fit), ROUGHLY), key=self.rank)
         return fit
 
@@ -144,12 +149,11 @@ class Search:
         """Race several starts, and regroup the winner's clusters."""
         if k == 1:
             return self.undivided
-        fit = self._race(k, round(_N_STARTS * self._effort(k)))
-        fit = self.regrouped(fit)
+        fit = self.regrouped(self._race(k, max(round(_N_STARTS * self._effort(k) * thrift(k)), 1)))
         if not fit.statistics.sizes.all():  # EM keeps merging clusters that were asked for, so stop it early
             return min(fit, self.begin(self.partitions.starts()[0](k, self.rng), k, n_steps=0), key=self.rank)
         is_focusable = self.unfitted.smoothing and self.unfitted.of_type(Categorical)
-        return self._clearer(fit, self._focus(fit)) if is_focusable else fit
+        return self._clearer(fit, self._focus(fit)) if is_focusable and k <= MANY else fit
 
     def _race(self, k: int, n_starts: int) -> Fit:
         """Give every start a few steps, and finish only the most promising."""
@@ -168,7 +172,7 @@ class Search:
         """
         k = len(fit.centres)
         failures, patience = 0, patience or round(2 * self._effort(k) ** 0.5) + k // 16
-        for _ in range(4 * patience + min(k // 4, 12)):
+        for _ in range(int(min(4 * patience + min(k // 4, 12), 40) * thrift(k))):
             _progress.report("Splitting and merging")
             rival = self.finish(self._regroup(fit))
             fit, failures = (rival, 0) if self.beats(rival, fit) else (fit, failures + 1)
@@ -266,6 +270,16 @@ class Search:
             third = np.sort(information)[-3:][0]  # fewer than three columns cannot identify latent classes
             fit = reweighted(fit, original.weights * np.sqrt(np.minimum(information / third, 1)))
         return self.finish(reweighted(fit, original.weights))
+
+
+def thrift(k: int) -> float:
+    """The share of its usual starts and rounds that a search for `k` clusters makes."""
+    return min(MANY / k, 1.0) ** 2
+
+
+def most_passes(k: int) -> int:
+    """Those of one run. Clusters of a few rows each have little left to settle after the first."""
+    return max(int(200 * thrift(k)), 2) if k > MANY else sys.maxsize
 
 
 def relative(nats_per_row: float, fit: Fit) -> float:
