@@ -8,7 +8,7 @@ from pathlib import Path
 SOURCE = Path(__file__).parents[1] / "src"
 LAYERS = [
     {"__version__", "_errors", "_progress", "_wording"},
-    {"_forking", "_phrases", "_saved", "_text"},
+    {"_forking", "_saved"},
     {"_engines", "_kernels"},
     {"_table"},
     {"_files"},

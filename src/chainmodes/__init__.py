@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from ._evaluation.trials import trials
     from ._files import read_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ChainKModes",
     "ChainMixture",

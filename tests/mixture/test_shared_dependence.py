@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import planted
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 
 from chainmodes import ChainMixture
@@ -56,7 +57,9 @@ def test_segments_differ_in_opinion_and_not_in_the_use_of_the_scale(lean, stretc
 
 def test_groups_of_one_shape_are_found_whatever_their_size():
     columns, truth = generated.proportions(np.random.default_rng(0))
-    assert score(np.transpose(columns), truth)[0] > 0.95
+    logs = np.log(X := np.transpose(columns))
+    told = LinearDiscriminantAnalysis().fit(logs, truth).predict(logs)
+    assert score(X, truth)[0] > adjusted_rand_score(truth, told) - 0.02 > 0.9
 
 
 def test_a_category_that_shifts_numbers_in_every_cluster_makes_none():
