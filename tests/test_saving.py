@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from planted import mixed
 
-from chainmodes import InputError, KModes, load
+from chainmodes import InputError, KModes, LatentClassAnalysis, load
 
 FIXTURES = Path(__file__).parent / "models"
 
@@ -26,7 +26,8 @@ def awkward_fit(Estimator):
     kinds = {"q0": ["north", "centre", "south", "east", "west"], "tick": "asymmetric", "note": "ignored"}
     frame = awkward_frame(numbers=Estimator is not KModes)
     kinds |= {} if Estimator is KModes else {"age": "ratio"}
-    model = Estimator(3, kinds=kinds, missing="level", column_weights={3: 2.0}, random_state=0)
+    weight = 0.0 if Estimator is LatentClassAnalysis else 2.0
+    model = Estimator(3, kinds=kinds, missing="level", column_weights={3: weight}, random_state=0)
     return model.fit(frame), frame
 
 
@@ -66,9 +67,10 @@ def test_models_of_every_format_read_a_file_as_they_did(folder, expected, tmp_pa
         assert len(model.describe()) == len(expected["sizes"])
 
 
-def test_format_1_models_still_give_their_labels(Estimator):
+@pytest.mark.parametrize("name", ["mixture", "chain", "kmodes", "kprototypes", "krepresentatives"])
+def test_format_1_models_still_give_their_labels(name):
     """These models of a generated table were written once, and must never be written again."""
-    name, folder = Estimator._method_type.name, FIXTURES / "format-1"
+    folder = FIXTURES / "format-1"
     model, rows = load(folder / f"{name}.json"), pd.read_csv(folder / "rows.csv")
     assert model.predict(rows).tolist() == rows[f"{name} label"].tolist()
     np.testing.assert_allclose(model.confidence(rows), rows[f"{name} confidence"], atol=1e-4)

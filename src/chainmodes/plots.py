@@ -14,8 +14,9 @@ from ._errors import InputError, import_extra
 import_extra("matplotlib", "report", "A plot")
 
 from ._describe.findings import RowMap, merge_history  # noqa: E402
+from ._describe.latent import exhibits_of  # noqa: E402
 from ._report import evidence as _evidence  # noqa: E402
-from ._report import profiles, solutions, spaces  # noqa: E402
+from ._report import latent, profiles, solutions, spaces  # noqa: E402
 from ._report.figure import Plot  # noqa: E402
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from ._estimators.base import Clusterer
     from ._selection.selection import Selection
 
-__all__ = ["chain_diagram", "evidence", "flows", "heat_map", "importance", "merge_tree", "row_map"]
+__all__ = ["chain_diagram", "evidence", "flows", "heat_map", "importance", "merge_tree", "profile", "row_map"]
 
 
 def heat_map(model: "Clusterer", X: Any = None) -> "Figure":
@@ -40,6 +41,13 @@ def importance(model: "Clusterer", X: Any = None) -> "Figure":
 def chain_diagram(model: "Clusterer", X: Any = None) -> "Figure":
     """For each cluster, the pairs of traits that mark it."""
     return Plot(profiles.chain_diagram(list(model.describe(X))[: profiles.MOST_CLUSTERS]))
+
+
+def profile(model: "Clusterer") -> "Figure":
+    """For a `LatentClassAnalysis`, each class's probability of each answer: the 60 that differ most."""
+    if not (found := [table for table in exhibits_of(model._model) if table.key == "probabilities"]):
+        raise InputError("A profile plot shows the categories of a LatentClassAnalysis. Try heat_map.")
+    return Plot(latent.profile(found[0]))
 
 
 def row_map(model: "Clusterer", X: Any = None) -> "Figure":

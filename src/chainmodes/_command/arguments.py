@@ -3,10 +3,10 @@
 from argparse import ArgumentParser
 
 from .. import __version__
-from . import handover
+from . import handover, latent
 from .input_arguments import add_columns, add_input, whole_number
 
-METHOD_NAMES = ("mixture", "chain", "kmodes", "kprototypes", "krepresentatives")
+METHOD_NAMES = ("mixture", "chain", "kmodes", "kprototypes", "krepresentatives", "lca")
 TRIAL_NAMES = ("classical", "improved", "refined", *(name for name in METHOD_NAMES if name != "kmodes"))
 
 
@@ -43,6 +43,7 @@ def build_parser() -> ArgumentParser:
     _add_seed(fit)
     _add_output(fit, required=False)
     handover.add_arguments(fit)
+    latent.add_arguments(fit)
 
     predict = command("predict", "label a table with a saved model, and report drift")
     predict.add_argument("model", metavar="MODEL", help="a model written by fit --save")

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from .. import _progress
 from .._describe.describing import cluster_names
 from .._describe.findings import Findings, ViewLine
+from .._describe.latent import Exhibit
 from .._describe.naming import renamed
 from .._engines import Threads
 from .._errors import InputError
@@ -26,7 +27,7 @@ from .._report.text import findings_text
 from .._selection.views import Grouping
 from .._sources.streams import FileSource
 from .._table import Table
-from . import handover
+from . import handover, latent
 from .console import as_json, say
 from .inputs import open_file
 from .labelling import Labelling, check_outputs, labeller
@@ -50,8 +51,9 @@ def run(args: Namespace) -> str:
         if args.profile:
             table = open_tables.enter_context(model.read(source, threads, args.profile))
             described = _counted(replace(model, names=cluster_names(model), counted=None), table)
-        findings = _findings(args, fit, described, table, source, views)
-        handed_over = handover.write(args, model, table)
+        exhibits = latent.exhibits(args, model, table, plan.compared)
+        findings = _findings(args, fit, described, table, source, views, exhibits)
+        handed_over = handover.write(args, model, table, exhibits)
         labelling = Labelling(model, args)
         if args.out or args.label:
             labelling.run(source, _records(args, model, fit.table, threads))
@@ -68,7 +70,13 @@ def _counted(model: Model, table: Table) -> Model:
 
 
 def _findings(
-    args: Namespace, fit: Fit, model: Model, table: Table, source: FileSource, views: list[Grouping]
+    args: Namespace,
+    fit: Fit,
+    model: Model,
+    table: Table,
+    source: FileSource,
+    views: list[Grouping],
+    exhibits: list[Exhibit],
 ) -> Findings:
     """Describe the clusters, and write the report if one is wanted."""
     chosen, is_compared = None, isinstance(args.k, range)
@@ -80,7 +88,9 @@ def _findings(
         for n, view in enumerate(views, 1)
     ]
     notes = (*source.notes, *fit.table.notices)
-    findings = Findings(model, table, chosen, args.seed, notes, is_compared=is_compared, views=lines)
+    findings = Findings(
+        model, table, chosen, args.seed, notes, is_compared=is_compared, views=lines, exhibits=exhibits
+    )
     if args.report:
         from .._report.page import write_report
 
@@ -136,5 +146,6 @@ def _result(fit: Fit, views: list[Grouping], findings: Findings, labelling: Labe
             }
             for view, line in zip(views, findings.views, strict=True)
         ],
+        "latent": {exhibit.key: exhibit.records() for exhibit in findings.exhibits} or None,
         "changes": fit.changes and fit.changes.to_list(),
     }

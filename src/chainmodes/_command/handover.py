@@ -1,7 +1,7 @@
 """`--tables` and `--typing-tool`. Nothing heavy is imported until one of them is given."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ from .._handover import N_QUESTIONS
 from .input_arguments import whole_number
 
 if TYPE_CHECKING:
+    from .._describe.latent import Exhibit
     from .._engines import Threads
     from .._model import Model, Weights
     from .._sources import Source
@@ -59,7 +60,7 @@ def checked_outputs(args: Namespace) -> list[tuple[str, str]]:
 
 
 def write(
-    args: Namespace, model: "Model", table: "Table", further_sheets: Iterable[tuple[str, Any]] = ()
+    args: Namespace, model: "Model", table: "Table", exhibits: Sequence["Exhibit"] = ()
 ) -> dict[str, Any]:
     """Write what was asked for, from every row of `table`. Return what `--json` should add."""
     if not _is_wanted(args):
@@ -67,6 +68,7 @@ def write(
     import numpy as np
 
     from .. import _progress
+    from .._describe.latent import sheets_of
     from .._handover.clustering import Clustering
     from .._handover.crosstab import Crosstab
     from .._handover.tables_book import write_tables
@@ -76,7 +78,9 @@ def write(
     clustering, source = Clustering.of(model), "data" if args.file == "-" else Path(args.file).name
     if args.tables:
         _progress.report("Making the tables")
-        write_tables(args.tables, Crosstab.of(clustering, table), clustering.names, source, further_sheets)
+        write_tables(
+            args.tables, Crosstab.of(clustering, table), clustering.names, source, sheets_of(exhibits)
+        )
     if not args.typing_tool:
         return {}
     if len(clustering) == 1:
@@ -98,5 +102,7 @@ def write_for_file(
     """As `write`, for rows that the model was not fitted on."""
     if not _is_wanted(args):
         return {}
+    from .._describe.latent import exhibits_of
+
     with model.read(source, threads, args.profile, weights) as table:
-        return write(args, model, table)
+        return write(args, model, table, exhibits_of(model))

@@ -17,7 +17,7 @@ from .._errors import InputError
 from .._evaluation.scores import adjusted_rand, matched_share
 from .._files import FileTable, check_writable, write_beside
 from .._files.batches import RawBatch
-from .._methods import Method, MixtureMethod
+from .._methods import Method
 from .._model import Model, Weights
 from .._model.labelling import Measure, confidence_of, labels_of, probabilities_of
 from .._sources.streams import FileSource
@@ -72,8 +72,8 @@ def check_counts(args: Namespace, are_whole: bool) -> None:
 
 
 def check_mixture(args: Namespace, method: Method) -> None:
-    for flag in ("outliers", "independent"):
-        if getattr(args, flag, False) and not isinstance(method, MixtureMethod):
+    for flag, suited in (("outliers", ("mixture", "lca")), ("independent", ("mixture",))):
+        if getattr(args, flag, False) and method.name not in suited:
             raise InputError(f"--{flag} is for the mixture, and this model's method is {method.name}.")
 
 

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,8 @@ from .._describe.naming import renamed
 from .._engines import Threads
 from .._errors import InputError
 from .._methods import METHODS, Method
+from .._methods.latent import LatentMethod
+from .._methods.latent.comparison import Criteria, compare, least_bic
 from .._model import Fit, Fitter, Model, load_model
 from .._model.refitting import options_like
 from .._selection.choosing import DEFAULT_KS, MOST_K, candidates_of
@@ -20,6 +22,7 @@ from .._selection.views import Grouping
 from .._sources.streams import FileSource
 from .._table import Kind, Table
 from .._wording import counted
+from . import latent
 from .console import say
 from .inputs import column_options, column_weights, shape_of
 from .labelling import check_counts, check_mixture, check_new_columns, weights_of
@@ -32,16 +35,21 @@ class Plan:
     earlier: Model | None
     ks: list[int] | None
     """The numbers of clusters to choose from, unless one is settled."""
+    compared: list[Criteria] = field(default_factory=list)
+    """The numbers of latent classes that `fit` has weighed."""
 
     @classmethod
     def of(cls, args: Namespace) -> Self:
         earlier, ks = _earlier_model(args), None
+        name = earlier.method.name if earlier else args.method or "mixture"
+        settings = latent.settings(args, name) | column_weights(args)
+        args.profile = list(dict.fromkeys([*args.profile, *args.predictor, *args.outcome]))
         if earlier:
             method = with_clusters(earlier.method, len(earlier.centres))
         elif isinstance(args.k, int):
-            method = METHODS[args.method or "mixture"](args.k, **column_weights(args))
+            method = METHODS[name](args.k, **settings)
         else:
-            method = METHODS[args.method or "mixture"](**column_weights(args))
+            method = METHODS[name](**settings)
             ks = candidates_of(args.k[: MOST_K + 1] if isinstance(args.k, range) else DEFAULT_KS)
         check_mixture(args, method)
         if args.independent:
@@ -60,6 +68,8 @@ class Plan:
             missing = "level" if earlier.parameters.get("missing") == "level" else args.missing
             options = replace(options, missing=missing, weights=weights.given, is_survey=weights.is_survey)
             options = options_like(earlier, source.names(), options)
+        if isinstance(self.method, LatentMethod):
+            options = self.method.reading(options)
         table = open_tables.enter_context(source.table(options, threads))
         check_counts(args, not table.is_survey)
         check_new_columns(args, table.schema.names)
@@ -74,9 +84,26 @@ class Plan:
         fitter = Fitter(self.method, np.random.default_rng(args.seed), weights, parameters)
         if earlier:
             return fitter.refit(table, earlier, **column_weights(args)), []
+        if isinstance(self.method, LatentMethod):
+            return self._fit_classes(fitter, self.method, table, threads), []
         if args.view == "all" or not (args.view or self.ks):
             return fitter.choose(table, self.ks) if self.ks else fitter.fit(table), []
         return self._fit_view(fitter, table)
+
+    def _fit_classes(self, fitter: Fitter, method: LatentMethod, table: Table, threads: Threads) -> Fit:
+        """Their number is the one with the least BIC, as is the custom."""
+        args = self.args
+        if args.view not in (None, "all"):
+            raise InputError(
+                "Latent classes are fitted on the indicators that you name. For --view, give --use."
+            )
+        if self.ks or args.bootstrap:
+            ks, is_open = self.ks or [method.n_clusters], not isinstance(args.k, range)
+            self.compared.extend(
+                compare(method, table, ks, fitter.rng, threads, args.bootstrap or 0, is_open)
+            )
+            method = replace(method, n_clusters=least_bic(self.compared).k)
+        return replace(fitter, method=method).fit(table)
 
     def _fit_view(self, fitter: Fitter, table: Table) -> tuple[Fit, list[Grouping]]:
         # Always among the default numbers, so that a view's number does not depend on -k.

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .._methods.latent import Solution
 from .._model import Model
 from .._model.reading import fitted_table
 from .._selection.choosing import DEFAULT_KS, Chooser
@@ -21,6 +22,7 @@ from .._table.columns import Form
 from .._wording import counted, joined, one_line, quoted
 from .clusters import Clusters
 from .describing import Describer
+from .latent import Exhibit, choice_of, fit_remarks
 from .titles import Title, titles_of
 from .traits import FEWEST_SHARED
 
@@ -79,6 +81,8 @@ class Findings:
     is_compared: bool = False
     """Whether the user asked to see the numbers of clusters side by side."""
     views: Sequence[ViewLine] = ()
+    exhibits: Sequence[Exhibit] = ()
+    """The tables of latent classes, and any three-step estimates."""
 
     @cached_property
     def description(self) -> Clusters:
@@ -149,6 +153,8 @@ class Findings:
     def cautions(self) -> Iterator[str]:
         """Reasons not to take the clusters at face value."""
         description = self.description
+        if isinstance(self.model.centres, Solution):
+            yield from self.model.centres.cautions()
         if len(description) == 1:
             return
         # A mixture can be sure of clusters that distances over all columns do not show.
@@ -182,6 +188,12 @@ class Findings:
             yield self.finding(self.chosen)
         elif self._are_ranked and self._chooser and self._chooser.choice.verdict is Verdict.CONTINUUM:
             yield self.finding(self._chooser.choice)
+
+    def method_remarks(self) -> Iterator[str]:
+        """What goes before the tables of latent classes."""
+        if isinstance(solution := self.model.centres, Solution):
+            yield from choice_of(self.exhibits[0])
+            yield from fit_remarks(solution)
 
     def unstable(self) -> Iterator[str]:
         weak = [
@@ -222,7 +234,7 @@ class Findings:
     def _chooser(self) -> Chooser | None:
         """A number that the user gave is weighed too, since any table can be cut into any number of parts."""
         model, k = self.model, len(self.model.centres)
-        if k > _MOST_WEIGHED:
+        if k > _MOST_WEIGHED or isinstance(model.centres, Solution):  # which has its fit table
             return None
         ks, rng = list(range(1, max(DEFAULT_KS[-1], k) + 1)), np.random.default_rng(self.seed)
         return Chooser(model.method, fitted_table(model.schema, self.table), ks, rng, {k: model.centres})

@@ -2,6 +2,7 @@
 
 from .chain import ChainKModes
 from .kmodes import KModes, KPrototypes
+from .latent import LatentClassAnalysis, fit_table
 from .mixture import ChainMixture
 from .registry import ESTIMATORS, load
 from .representatives import KRepresentatives
@@ -14,7 +15,9 @@ __all__ = [
     "KModes",
     "KPrototypes",
     "KRepresentatives",
+    "LatentClassAnalysis",
     "find_views",
+    "fit_table",
     "load",
     "select_k",
 ]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from .._describe.describing import N_TRAITS, cluster_names, describe, recounted
 from .._describe.findings import Findings
+from .._describe.latent import exhibits_of
 from .._describe.naming import renamed
 from .._methods.method import check_count
 from .._model import Model
@@ -129,6 +130,12 @@ class Explaining:
         title = title or (Path(X).name if isinstance(X, str | PathLike) else "Cluster report")
         with self._table(X, profile, sample_weight, survey_weight) as table:
             model = self._model if X is None else recounted(self._model, table)
-            findings = Findings(model, table, getattr(self, "selection_", None), notes=table.notices)
+            findings = Findings(
+                model,
+                table,
+                getattr(self, "selection_", None),
+                notes=table.notices,
+                exhibits=exhibits_of(model),
+            )
             write_report(findings, path, title, typical_rows)
         return Path(path)

@@ -6,12 +6,13 @@ from .._model import load_model
 from .base import Clusterer
 from .chain import ChainKModes
 from .kmodes import KModes, KPrototypes
+from .latent import LatentClassAnalysis
 from .mixture import ChainMixture
 from .representatives import KRepresentatives
 
 ESTIMATORS: dict[str, type[Clusterer]] = {
     estimator._method_type.name: estimator
-    for estimator in (ChainMixture, ChainKModes, KModes, KPrototypes, KRepresentatives)
+    for estimator in (ChainMixture, ChainKModes, KModes, KPrototypes, KRepresentatives, LatentClassAnalysis)
 }
 
 

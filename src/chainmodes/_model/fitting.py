@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._engines import MemoryParts
 from .._methods import Centres, Method, Run
+from .._methods.latent import Solution
 from .._methods.loop import largest_first
 from .._selection.choosing import Chooser
 from .._selection.stability import with_clusters
@@ -63,6 +64,8 @@ class Fit:
             n_distinct = len(table.sample)
             cause = f"has only {n_distinct} distinct rows" if n_distinct < asked else "supports no more"
             yield f"Found {found} clusters, not {asked}: the table {cause}."
+        if isinstance(self.model.centres, Solution) and len(table.sample) >= asked:
+            yield from self.model.centres.cautions()
         if not table.sparse_rows and table.sample.is_blank().any():
             yield from sparse_notices(table.parts.total(lambda rows: int(rows.is_blank().sum())))
 

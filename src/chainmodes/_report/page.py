@@ -10,7 +10,7 @@ from .._describe.conditions import figure
 from .._describe.findings import Findings, merge_history
 from .._files import atomic_path
 from .._wording import counted, percent, shortened
-from . import drawing, evidence, profiles, solutions, spaces, text
+from . import drawing, evidence, latent, profiles, solutions, spaces, text
 
 # These keep the file small whatever the table and the model.
 _LIMITS = {"cards": 30, "panels": profiles.MOST_CLUSTERS, "columns": 300, "cells": 40}
@@ -53,6 +53,7 @@ def write_report(
         most=_LIMITS,
         drawing=drawing,
         evidence=evidence,
+        latent=latent,
         profiles=profiles,
         solutions=solutions,
         spaces=spaces,

@@ -8,6 +8,7 @@ from .._describe.conditions import figure
 from .._describe.findings import Findings
 from .._describe.traits import Trait
 from .._wording import counted, one_line, percent, width
+from .latent import tables_text
 from .solutions import solutions_text
 
 _N_TRAITS = 5
@@ -52,6 +53,7 @@ def findings_text(findings: Findings) -> str:
         _clusters_text(findings.description),
         *findings.unstable(),
         others,
+        tables_text(findings.exhibits, findings.method_remarks()),
     ]
     return "\n\n".join(filter(None, parts))
 

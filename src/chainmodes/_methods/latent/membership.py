@@ -158,7 +158,8 @@ def log_sum(logs: NDArray[np.float64]) -> NDArray[np.float64]:
 
 def logit_information(x: NDArray, probabilities: NDArray, weights: NDArray) -> NDArray[np.float64]:
     """The covariance of class indicators times terms, summed over rows: shape (k, n_terms, k, n_terms)."""
-    k, spread = len(probabilities), (probabilities[:, None] * x).reshape(-1, x.shape[1])
+    k = len(probabilities)
+    spread = (probabilities[:, None] * x).reshape(k * len(x), x.shape[1])
     weighted = spread * weights
     information = -(weighted @ spread.T).reshape(k, len(x), k, len(x))
     information[np.arange(k), :, np.arange(k)] += (weighted @ x.T).reshape(k, len(x), len(x))

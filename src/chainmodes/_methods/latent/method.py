@@ -17,13 +17,14 @@ from ..loop import Run
 from ..method import Method
 from ..mixture.families import Categorical, Family
 from ..mixture.families.coding import Coded, Coding
+from .ascent import ascend
 from .classes import LatentClasses
 from .estimates import Estimates, degrees_of_freedom, estimates_of
 from .likelihood import MOST_PARAMETERS, Likelihood, log_likelihood
 from .membership import Design, Membership
 from .newton import maximise
 from .normal import Normal, Numbers
-from .search import ascend, best_of_starts
+from .search import best_of_starts
 
 TOLERANCE = 1e-5
 MAX_ITER = 5000

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 T = TypeVar("T")
 
-_DAMPINGS = (1e-9, 1e-6, 1e-4, 1e-3, 1e-2, 0.1, 1, 10, 1e3)
+_DAMPINGS = (1e-9, 1e-6, 1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 0.03, 0.1, 1, 10, 1e3)
 _LONGEST_STEP = 3.0
-_MOST_STEPS = 60
+_MOST_STEPS = 200
 _FLAT = 1e6  # times the variance that a parameter would have if the classes were seen
 
 
@@ -72,9 +72,17 @@ def maximise(
             step = dpotrs(factor, here.gradient / here.scales)[0] / here.scales
             if step @ here.gradient / 2 < tolerance + 1e-13 * abs(here.value):
                 return point, here, True
-            if value_at(trial := here.moved(step.clip(-_LONGEST_STEP, _LONGEST_STEP))) > here.value:
-                point = trial
+            if (better := _along(step, here, value_at)) is not None:
+                point = better
                 break
         else:
             return point, here, False
     return point, expand(point), False
+
+
+def _along(step: NDArray[np.float64], here: Quadratic[T], value_at: Callable[[T], float]) -> T | None:
+    """The first point in this direction that is better than `here`, if a near one is."""
+    for length in (1, 0.3):
+        if value_at(point := here.moved(length * step.clip(-_LONGEST_STEP, _LONGEST_STEP))) > here.value:
+            return point
+    return None
