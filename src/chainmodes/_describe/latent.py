@@ -44,7 +44,7 @@ class Exhibit:
     def frame(self, library: str) -> Any:
         """An array has no names, so it gets a pandas frame."""
         records = self.records()
-        columns = {name: [record[name] for record in records] for name in self.header}
+        columns: dict[Name, list[Any]] = {name: [record[name] for record in records] for name in self.header}
         if library in ("numpy", "pandas"):  # whose floats have no None
             for name, cell in zip(self.header, self.rows[0] if self.rows else (), strict=False):
                 if isinstance(cell, float) and name != "level":
@@ -153,7 +153,7 @@ def means(solution: Solution) -> Exhibit:
 
 def odds_ratios(solution: Solution, reference: int = 0) -> Exhibit:
     family, figures = solution.membership, solution.figures
-    logit = family and Logit(family.design, family.coefficients, figures.covariance)
+    logit = Logit(family.design, family.coefficients, figures.covariance) if family else None
     return _logit_table("odds_ratios", "Covariates", logit, solution.schema, reference)
 
 

@@ -15,10 +15,9 @@ from .._selection.choosing import candidates_of
 from .._sources import source_of
 from .base import generator
 from .mixture import ChainMixture
-from .three_step import ThreeStepEstimates
 
 
-class LatentClassAnalysis(ChainMixture, ThreeStepEstimates):
+class LatentClassAnalysis(ChainMixture):
     """Latent class analysis by plain maximum likelihood, with the tables that papers report.
 
     Indicators are independent within a class. A category has a probability for each level in each class. A

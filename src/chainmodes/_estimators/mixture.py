@@ -10,9 +10,10 @@ from .._methods.mixture import Mixture, MixtureMethod
 from .._methods.mixture.wording import Chain, chains_of
 from .._table import Rows, write_frame
 from .base import Clusterer, generator
+from .three_step import ThreeStepEstimates
 
 
-class ChainMixture(Clusterer):
+class ChainMixture(Clusterer, ThreeStepEstimates):
     """A mixture model whose clusters earn only the dependence that they do not all share.
 
     Categories, ratings and numbers may be mixed, and blanks are integrated out. Columns that repeat each

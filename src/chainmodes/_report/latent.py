@@ -13,7 +13,7 @@ from .drawing import MUTED, Drawing, Line, Words, colour, dot, text_width
 
 MOST_LINES = 300
 _N_RESIDUALS = 10
-_N_PROFILED = 60
+_N_PROFILED, _MOST_PROFILES = 60, 12
 _LINE_HEIGHT, _PLOT_WIDTH, _TOP = 19, 340, 56
 
 Record = dict[str, Any]
@@ -80,15 +80,12 @@ def profile(probabilities: Exhibit) -> Drawing:
         drawing.add(
             Line([(x, _TOP - 10), (x, drawing.height - 9)]), Words(x, _TOP - 20, f"{tick:g}", "middle", MUTED)
         )
-    drawing.add(*(Words(left - 12, y, label, "end") for y, label in zip(ys, labels, strict=True)))
+    drawing.add(*(Words(left - 12, y, label, "end") for y, label in zip(ys.tolist(), labels, strict=True)))
     for c, own in enumerate(chances.T[:_MOST_PROFILES]):
         points = np.column_stack([left + own * _PLOT_WIDTH, ys])
         drawing.add(Line(points, colour(c), 1.4), *(dot(x, y, colour(c), 7) for x, y in points))
         drawing.badge(left + 10 + 26 * c, 12, c)
     return drawing
-
-
-_MOST_PROFILES = 12
 
 
 def _name(key: str) -> Callable[[Record], str]:

@@ -3,7 +3,8 @@
     normal      the family of numeric indicators
     membership  the family of covariates: a multinomial logit for the class
     classes     the mixture of those and of `Categorical`
-    search      many starts of EM side by side, accelerated
+    ascent      EM from many starts side by side, accelerated
+    search      the starts, and how many are enough
     likelihood  its derivatives in double precision, for `newton`
     estimates   standard errors and measures of fit
     method      those steps in order, from the sample to all rows

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._engines import Parts
-from ..._table import Rows
+from ..._table import Rows, settle
 from ..centres import Statistics
 from ..mixture.model import _to_odds
 from .classes import LatentClasses
@@ -92,7 +92,10 @@ def step(classes: LatentClasses, points: Points, parts: Parts[Rows]) -> tuple[ND
     k, n_starts, width = points.shape
     abreast = classes.with_parameters(points.reshape(-1, width), n_starts)
     totals = parts.total(partial(_e_step, abreast, k))
-    costs, sums = totals[:n_starts, 0], totals[:, [1, 1]]
+    costs = settle(totals[:n_starts, 0])
+    # Leaps would magnify the last digits, which depend on the order of the rows and are noise anyway.
+    totals = totals.astype(np.float32).astype(np.float64)
+    sums = totals[:, [1, 1]]
     moved = abreast.update(Statistics(0, totals[:, 1], totals[:, 2:], sums)).parameters.reshape(points.shape)
     return costs, moved
 

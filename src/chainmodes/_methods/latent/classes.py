@@ -90,8 +90,10 @@ class LatentClasses(Mixture):
         )
         if family := self.categorical:
             subtract_cells(family.codes(rows), family.coding.starts, np.log(family.factors), costs)
-        for other in filter(None, (self.normal, self.membership)):
-            other.score(rows, costs)
+        if self.normal:
+            self.normal.score(rows, costs)
+        if self.membership:
+            self.membership.score(rows, costs)
         log_likelihoods = log_sum(-costs)
         return log_likelihoods, np.exp(-costs - log_likelihoods)
 

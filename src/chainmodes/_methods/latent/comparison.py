@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
+from math import log
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -52,7 +53,9 @@ class Criteria(NamedTuple):
             len(solution),
             figures.log_likelihood,
             p,
-            *(float(deviance + p * penalty) for penalty in (2, np.log(n), np.log((n + 2) / 24))),
+            deviance + 2 * p,
+            deviance + p * log(n),
+            deviance + p * log((n + 2) / 24),
             figures.g2,
             figures.x2,
             np.nan if np.isnan(figures.g2) else degrees_of_freedom(solution),
@@ -140,13 +143,11 @@ def _simulated_gain(
 ) -> float:
     rows = simulated(null, people, rng)
     merged, is_whole = draw_sample(MemoryParts([rows]), len(rows))
-    drawn, n_init = (
-        table.of_rows(merged if is_whole else rows),
-        None if method.n_init == "auto" else method.n_init,
-    )
+    drawn = table.of_rows(merged if is_whole else rows)
     with _progress.listening(None):
         fits = [
-            best_of_starts(null, drawn, len(null) + more, n_init, method.max_iter, rng) for more in (0, 1)
+            best_of_starts(null, drawn, len(null) + more, method.n_starts, method.max_iter, rng)
+            for more in (0, 1)
         ]
     fewer, more = (log_likelihood(drawn.parts, fit.classes) for fit in fits)
     return more - fewer

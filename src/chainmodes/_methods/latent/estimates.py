@@ -234,7 +234,7 @@ def _chi_squares(classes: LatentClasses, table: Table) -> tuple[float, float]:
     logs = classes.exactly(table.sample)[0]
     if len(codes) < len(table.schema.used):  # rows that differ only in columns without a say are one pattern
         _, firsts, patterns = np.unique(codes, return_index=True, return_inverse=True, axis=1)
-        logs, observed = logs[firsts], np.bincount(patterns.ravel(), observed)
+        logs, observed = logs[firsts], np.bincount(patterns.ravel(), observed).astype(np.float64)
     log_ratios = np.log(observed / observed.sum()) - logs
     x2 = (observed * np.expm1(log_ratios.clip(max=500))).sum()
     return max(float(2 * (observed * log_ratios).sum()), 0.0), max(float(x2), 0.0)

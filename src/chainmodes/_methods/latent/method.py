@@ -116,6 +116,10 @@ class LatentMethod(Method):
         if not (isinstance(self.tol, Real) and 0 < float(self.tol) < np.inf):
             raise InputError(f"tol must be a positive number; got {self.tol!r}.")
 
+    @property
+    def n_starts(self) -> int | None:
+        return None if self.n_init == "auto" else int(self.n_init)
+
     def reading(self, options: ColumnOptions) -> ColumnOptions:
         """Covariates are read whatever `use` says, and a row counts however little it answered."""
         use = None if options.use is None else [*as_list(options.use), *as_list(self.covariates)]
@@ -148,11 +152,8 @@ class LatentMethod(Method):
 
     def solve(self, table: Table, rng: np.random.Generator) -> tuple[Solution, int]:
         """The maximum, and the passes of EM that led to it."""
-        k, n_init = (
-            min(self.n_clusters, len(table.sample)),
-            None if self.n_init == "auto" else int(self.n_init),
-        )
-        found = best_of_starts(self.unfitted(table), table, k, n_init, self.max_iter, rng)
+        k = min(self.n_clusters, len(table.sample))
+        found = best_of_starts(self.unfitted(table), table, k, self.n_starts, self.max_iter, rng)
         best: Any = found.classes
         solution = best.maximised(table, self.max_iter, self.tol, is_near=table.is_small)
         estimates = replace(solution.figures, n_starts=found.n_starts, n_best=found.n_best)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..._saved import Saved
 from ..._table import Rows, Schema
-from ..mixture.families.base import Clusters, Costs, Family, Shares, remembered
+from ..mixture.families.base import Clusters, Costs, Family, remembered
 
 _LEAST_VARIANCE = 1e-6  # as a share of the column's own; it matters if the classes can tell every value
 
@@ -65,7 +65,7 @@ class Normal(Family):
         for j, (values, is_known) in enumerate(zip(*self.read(rows), strict=True)):
             costs += self._costs(j, values) * is_known
 
-    def statistics(self, rows: Rows, shares: Shares) -> NDArray[np.float64]:
+    def statistics(self, rows: Rows, shares: NDArray) -> NDArray[np.float64]:
         values, is_known = self.read(rows)
         return shares @ np.vstack([is_known, values, values**2]).T
 

@@ -1,0 +1,153 @@
+"""Covariates in one step, and covariates and outcomes in three."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import norm
+from survey import COEFFICIENTS, ITEMS, RISKS, SCORES, survey, true_order, yes_table
+
+from chainmodes import ChainMixture, ChainmodesWarning, InputError, LatentClassAnalysis, load
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return survey(1500)
+
+
+@pytest.fixture(scope="module")
+def plain(frame):
+    return LatentClassAnalysis(3, use=ITEMS, random_state=0).fit(frame)
+
+
+@pytest.fixture(scope="module")
+def joint(frame):
+    return LatentClassAnalysis(3, use=ITEMS, covariates=["x", "group"], random_state=0).fit(frame)
+
+
+def in_true_order(effects, order):
+    return effects.set_index("cluster").loc[order[1:], "coefficient"].to_numpy().reshape(2, -1)
+
+
+def stepmix_fit(frame, others, **settings):
+    """Its parameters of the structural model, with the classes in their true order."""
+    StepMix = pytest.importorskip("stepmix").StepMix
+    quiet = {"verbose": 0, "progress_bar": 0, "abs_tol": 1e-12, "max_iter": 3000, "random_state": 1}
+    peer = StepMix(3, measurement="binary", **settings, **quiet).fit((frame[ITEMS] == "yes") * 1, others)
+    found = peer.get_parameters()
+    order = true_order(found["measurement"]["pis"])
+    return {name: np.asarray(values)[order] for name, values in found["structural"].items()}
+
+
+@pytest.mark.parametrize("steps", [{"n_steps": 1}, {"n_steps": 3, "correction": "ML"}])
+def test_covariates_agree_with_stepmix(frame, plain, joint, steps):
+    terms = pd.DataFrame({"x": frame["x"], "b": (frame["group"] == "b") * 1.0})
+    logit = {"structural": "covariate", "structural_params": {"lr": 1.0, "max_iter": 1}}
+    theirs = stepmix_fit(frame, terms, **logit, **steps)["beta"]
+    order = true_order(yes_table(joint if steps["n_steps"] == 1 else plain))
+    if steps["n_steps"] == 1:
+        ours = joint.odds_ratios(order[0])
+    else:
+        ours = plain.covariate_effects(frame, ["x", "group"], reference=order[0])
+    assert in_true_order(ours, order) == pytest.approx(theirs[1:] - theirs[0], abs=0.002)
+
+
+def test_outcomes_agree_with_stepmix(frame, plain):
+    outcomes = pd.DataFrame({"score": frame["score"], "ill": (frame["ill"] == "yes") * 1.0})
+    theirs = stepmix_fit(frame, outcomes, structural="gaussian_unit", n_steps=3, correction="BCH")["means"]
+    ours = plain.distal_outcomes(frame, ["score", "ill"]).query("level != 'no'")["estimate"].to_numpy()
+    assert ours.reshape(2, 3).T[true_order(yes_table(plain))] == pytest.approx(theirs, abs=0.001)
+
+
+@pytest.mark.parametrize("Mixture", [ChainMixture, LatentClassAnalysis])
+def test_three_steps_undo_the_shrinkage_of_assigned_classes(Mixture):
+    frame = survey(20_000, seed=1)
+    model = Mixture(3, use=ITEMS, random_state=0).fit(frame)
+    order = true_order((frame[ITEMS] == "yes").groupby(model.labels_).mean().to_numpy())
+    effects = model.covariate_effects(frame, ["x", "group"], reference=order[0])
+    assert in_true_order(effects, order) == pytest.approx(COEFFICIENTS[1:], abs=0.1)
+    outcomes = model.distal_outcomes(frame, ["score", "ill"]).query("level != 'no'")
+    scores, risks = outcomes["estimate"].to_numpy().reshape(2, 3)[:, order]
+    assert scores == pytest.approx(SCORES, abs=0.1)
+    assert risks == pytest.approx(RISKS, abs=0.02)
+    naive = frame["score"].groupby(model.labels_).mean().to_numpy()[order]
+    assert np.abs(scores - SCORES).max() < np.abs(naive - SCORES).max() / 2
+
+
+def test_the_test_of_an_outcome_is_the_square_of_z_for_two_clear_classes():
+    frame = survey(600, sharpness=0.999).query("q0 == q4")
+    model = LatentClassAnalysis(2, use=ITEMS, random_state=0).fit(frame)
+    frame = frame.assign(noise=np.random.default_rng(0).normal(size=len(frame)))
+    found, groups = model.distal_outcomes(frame, "noise"), frame["noise"].groupby(model.labels_)
+    errors = groups.std(ddof=0) / np.sqrt(groups.size())
+    assert found["se"].to_numpy() == pytest.approx(errors, rel=1e-3)
+    z = groups.mean().diff()[1] / np.hypot(*errors)
+    assert found["p_value"][0] == pytest.approx(2 * norm.sf(abs(z)), rel=1e-3)
+
+
+def test_counts_equal_repeated_rows(frame, plain):
+    counts = np.arange(len(frame)) % 3
+    repeated = frame.loc[frame.index.repeat(counts)]
+    for estimate in (plain.covariate_effects, plain.distal_outcomes):
+        pd.testing.assert_frame_equal(
+            estimate(frame, ["x", "ill"], sample_weight=counts), estimate(repeated, ["x", "ill"]), rtol=1e-4
+        )
+
+
+def test_covariates_are_no_indicators_but_are_saved_and_matched(frame, joint, tmp_path):
+    assert set(joint.item_probabilities_["column"]) == set(ITEMS)
+    joint.save(tmp_path / "model.json")
+    loaded = load(tmp_path / "model.json")
+    assert loaded.summary() == joint.summary()
+    assert np.array_equal(loaded.predict_proba(frame[frame.columns[::-1]]), joint.predict_proba(frame))
+    with pytest.raises(InputError, match="'x', which this table lacks"):
+        loaded.predict(frame.drop(columns="x"))
+
+
+def test_a_refit_is_the_maximum_for_its_own_rows_under_the_earlier_numbers(joint):
+    later = survey(900, seed=5)
+    refitted = joint.refit(later)
+    fresh = LatentClassAnalysis(3, use=ITEMS, covariates=["x", "group"], random_state=0).fit(later)
+    assert refitted.log_likelihood_ == pytest.approx(fresh.log_likelihood_, abs=1e-3)
+    order, own = true_order(yes_table(refitted)), true_order(yes_table(fresh))
+    assert order.tolist() == true_order(yes_table(joint)).tolist()
+    assert yes_table(refitted, "se")[order] == pytest.approx(yes_table(fresh, "se")[own], rel=0.01)
+
+
+def test_a_blank_covariate_drops_no_row(frame):
+    gappy = frame.assign(x=frame["x"].mask(np.arange(len(frame)) % 10 == 0))
+    model = LatentClassAnalysis(3, use=ITEMS, covariates="x", random_state=0).fit(gappy)
+    assert model.classification_table_["rows"].sum() == pytest.approx(len(frame))
+    assert model.odds_ratios()["level"].tolist().count("(blank)") == 2
+
+
+def test_covariates_that_repeat_each_other_are_named_as_the_trouble(frame, plain):
+    twice = frame.assign(again=frame["group"].map({"a": "left", "b": "right"}))
+    with pytest.warns(ChainmodesWarning, match="not identified.*leave out a covariate"):
+        LatentClassAnalysis(2, use=ITEMS, covariates=["group", "again"], random_state=0).fit(twice)
+    with pytest.raises(InputError, match="repeat each other"):
+        plain.covariate_effects(twice, ["group", "again"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"covariates": ["age"]}, "no column 'age'"),
+        ({"covariates": ["x"], "kinds": {"x": "ignored"}}, "'x' cannot be a covariate"),
+        ({"covariates": ["x"], "kinds": {"x": "nominal"}}, "the limit is 200"),
+        ({"covariates": ["q*"]}, "need indicators too"),
+        ({"column_weights": {"q0": 2}}, "must be 0 or 1"),
+        ({"tol": 0}, "tol must be"),
+    ],
+)
+def test_bad_settings_are_named(frame, settings, message):
+    with pytest.raises(InputError, match=message):
+        LatentClassAnalysis(2, use=ITEMS, **settings).fit(frame)
+
+
+def test_bad_three_step_requests_are_named(frame, plain):
+    with pytest.raises(InputError, match="fitted on 'q1'"):
+        plain.distal_outcomes(frame, ["q1"])
+    with pytest.raises(InputError, match="at least one column"):
+        plain.distal_outcomes(frame, [])
+    with pytest.raises(InputError, match="reference must be"):
+        plain.covariate_effects(frame, "x", reference=3)
