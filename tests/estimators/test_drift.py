@@ -192,3 +192,8 @@ def test_screening_the_columns_loses_no_finding(monkeypatch, missing):
 
 
 _CHANGES = [(0, (-1, 1)), (1, (1, 4)), (0.1, (0, 1.2))]  # the usual and other shifts, factors and blanks
+
+
+def test_a_column_that_had_one_level_may_have_another():
+    model = KPrototypes(3, random_state=0).fit(month(0).assign(wave="first"))
+    assert not model.drift(month(1).assign(wave="second"))

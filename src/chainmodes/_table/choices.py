@@ -50,7 +50,7 @@ def find_choices(
 
     Addresses and "Yes, often" have separators too, but each of their parts keeps to its own place.
     """
-    texts = sorted(weights, key=lambda text: (-weights[text], text))[:_MOST_CELLS]
+    texts = sorted(sorted(weights), key=weights.__getitem__, reverse=True)[:_MOST_CELLS]
     everything = "".join(texts)
     for separator in SEPARATORS:
         if separator not in everything:

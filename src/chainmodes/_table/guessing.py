@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from heapq import nlargest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from .raw import DATES
 MANY_VALUES = 30
 _ENOUGH_ROWS = 20  # among fewer rows, distinct values are no sign of an identifier
 _NEARLY_ALL = 0.9
+_MOST_PHRASES = 2000  # the ways of saying nothing are among the commonest
 # Such as 2026-03, Mar 2026 and 2026-Q1, which next month's file will not repeat.
 _PERIOD = re.compile(
     r"(19|20)\d\d([-/.](0[1-9]|1[0-2])|[- ]?q[1-4]|년 ?\d\d?월|년 ?[1-4]분기)"
@@ -70,7 +72,8 @@ def _are_comments(words: str, profile: Profile) -> bool:
         return False
     if known.COMMENT_NAME.search(words):
         return 2 * n_own >= len(weights)
-    said = sum(weight for text, weight in weights.items() if not known.NO_COMMENT.search(folded(text)))
+    commonest = nlargest(_MOST_PHRASES, zip(weights.values(), weights, strict=True))
+    said = sum(weights.values()) - sum(n for n, text in commonest if known.NO_COMMENT.search(folded(text)))
     return n_own >= _ENOUGH_ROWS // 2 and said < 0.9 * sum(weights.values()) and 2 * n_own * row >= said
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import normalize
@@ -33,14 +34,18 @@ def find_scale(levels: Sequence[Level]) -> Scale | None:
     ):
         return None
     steps = [level for level in levels if not is_no_opinion(str(level))]
-    texts = [folded(str(level)) for level in steps]
-    if len(steps) < 3:
+    if len(steps) < 3 or not (found := _ranked(tuple(folded(str(level)) for level in steps))):
         return None
+    return Scale([steps[i] for i in found[0]], [level for level in levels if level not in steps], found[1])
+
+
+@lru_cache(1024)  # the columns of a survey share a few scales
+def _ranked(texts: tuple[str, ...]) -> tuple[list[int], bool] | None:
+    """The positions of the texts from the lowest up, and whether they are ratings."""
     rank_by: Callable[[list[str]], Ranks]
     for rank_by in (_by_ladder, _by_degree, _by_number, _by_range, _by_rate):
-        if (ranks := rank_by(texts)) and len(set(ranks)) == len(steps):
-            order = [steps[i] for i in sorted(range(len(steps)), key=ranks.__getitem__)]
-            return Scale(order, [level for level in levels if level not in steps], rank_by is not _by_range)
+        if (ranks := rank_by(list(texts))) and len(set(ranks)) == len(texts):
+            return sorted(range(len(texts)), key=ranks.__getitem__), rank_by is not _by_range
     return None
 
 
