@@ -1,7 +1,7 @@
 """Columns and chains of columns as numbered cells, which the kernels count and score."""
 
 from collections.abc import Sequence
-from math import prod
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,17 +18,19 @@ class Cells:
 
     def __init__(self, n_levels: NDArray[np.int64], chains: Sequence[Chain]) -> None:
         self.n_levels, self.chains = n_levels, tuple(chains)
-        widths = (n_levels + 1).tolist()
-        self.shapes = [tuple(widths[j] for j in chain) for chain in chains]
-        length = max(map(len, chains), default=1)
-        members, strides = (
-            np.zeros((len(chains), length), np.int64),
-            np.zeros((len(chains), length), np.uint32),
-        )
-        for c, (chain, shape) in enumerate(zip(chains, self.shapes, strict=True)):
-            members[c, : len(chain)] = chain
-            strides[c, : len(chain)] = [prod(shape[link + 1 :]) for link in range(len(chain))]
-        self.layout = Layout(members, strides, np.cumsum([0, *map(prod, self.shapes)]))
+        lengths = np.fromiter(map(len, chains), np.int64, len(chains))
+        is_member = np.arange(lengths.max(initial=1)) < lengths[:, None]
+        members = np.zeros(is_member.shape, np.int64)
+        members[is_member] = [j for chain in chains for j in chain]
+        widths = np.where(is_member, n_levels[members] + 1, 1)
+        spans = widths[:, ::-1].cumprod(axis=1)[:, ::-1]
+        strides = (spans // widths * is_member).astype(np.uint32, order="C")
+        self.layout = Layout(members, strides, np.concatenate([[0], spans[:, 0].cumsum()]))
+
+    @cached_property
+    def shapes(self) -> list[tuple[int, ...]]:
+        widths = (self.n_levels + 1).tolist()
+        return [tuple(widths[j] for j in chain) for chain in self.chains]
 
     @classmethod
     def of_columns(cls, n_levels: NDArray[np.int64]) -> Self:
@@ -40,7 +42,7 @@ class Cells:
 
     def of_chain(self, values: NDArray, c: int) -> NDArray:
         """Chain c's part of `values`, whose last axis runs over cells, with one axis per member."""
-        first, last = self.layout.offsets[c : c + 2]
+        first, last = self.layout.offsets[c : c + 2].tolist()
         return values[..., first:last].reshape(*values.shape[:-1], *self.shapes[c])
 
     def spread(self, per_chain: NDArray) -> NDArray:

@@ -1,5 +1,6 @@
 """The counts from which clusters are described. They hold no row, so a model file can keep them."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
@@ -102,7 +103,7 @@ class Aggregates:
 
     @cached_property
     def informations(self) -> dict[Chain, float]:
-        return {chain: information(table, self.evidence.sum()) for chain, table in self.tables.items()}
+        return _informations(self.tables, self.evidence.sum())
 
     def state(self) -> dict[str, Any]:
         return self.grouping.state() | {
@@ -153,20 +154,26 @@ def from_format_1(saved: Saved) -> dict[str, Any] | None:
     return aggregates | added
 
 
-def information(table: NDArray[np.float64], n_rows: float) -> float:
-    """What a column or pair says of a row's cluster, in nats, beyond chance. A blank says nothing."""
-    known = table[:, *[slice(1, None)] * (table.ndim - 1)].reshape(len(table), -1)
-    if not known.any():
-        return 0.0
-    by_cluster, by_cell = known.sum(axis=1), known.sum(axis=0)
-    shared = entropy(by_cluster) + entropy(by_cell) - entropy(known)
-    chance = (np.count_nonzero(by_cluster) - 1) * (np.count_nonzero(by_cell) - 1) / 2  # Miller (1955)
-    return float(max(shared * known.sum() / table.sum() - chance / n_rows, 0))
+def _informations(tables: Tables, n_rows: float) -> dict[Chain, float]:
+    """What each column or pair says of a row's cluster, in nats, beyond chance. A blank says nothing."""
+    told, by_shape = dict.fromkeys(tables, 0.0), defaultdict[tuple[int, ...], list[Chain]](list)
+    for chain, table in tables.items():
+        by_shape[table.shape].append(chain)
+    for shape, chains in by_shape.items():
+        stack = np.array([tables[chain] for chain in chains])
+        known = stack[:, :, *[slice(1, None)] * (len(shape) - 1)].reshape(len(chains), shape[0], -1)
+        by_cluster, by_cell = known.sum(axis=2), known.sum(axis=1)
+        shared = entropy(by_cluster) + entropy(by_cell) - entropy(known.reshape(len(chains), -1))
+        answered = by_cluster.sum(axis=1) / (stack.reshape(len(chains), -1).sum(axis=1) + 1e-300)
+        chance = ((by_cluster != 0).sum(axis=1) - 1) * ((by_cell != 0).sum(axis=1) - 1) / 2  # Miller (1955)
+        told.update(zip(chains, (shared * answered - chance / n_rows).clip(0).tolist(), strict=True))
+    return told
 
 
-def entropy(counts: NDArray[np.float64]) -> float:
-    shares = counts[counts > 0] / counts.sum()
-    return float(-(shares * np.log(shares)).sum())
+def entropy(counts: NDArray[np.float64]) -> Any:
+    """Along the last axis."""
+    shares = counts / (counts.sum(axis=-1, keepdims=True) + 1e-300)
+    return -(shares * np.log(shares + (shares <= 0))).sum(axis=-1)
 
 
 def _cells(grouping: Grouping, pairs: tuple[Chain, ...]) -> Cells:
@@ -202,9 +209,8 @@ def _telling_pairs(
     k, codes, weights = len(centres), grouping.codes(sample), sample.weights
 
     def informations(chains: list[Chain]) -> dict[Chain, float]:
-        cells, n_rows = Cells(grouping.n_groups, chains), weights.sum()
-        tables = _tables(cells, cells.count(codes, labels, weights, k))
-        return {chain: information(table, n_rows) for chain, table in tables.items()}
+        cells = Cells(grouping.n_groups, chains)
+        return _informations(_tables(cells, cells.count(codes, labels, weights, k)), weights.sum())
 
     positions = {column.name: j for j, column in enumerate(grouping.schema.used)}
     at = [positions[column.name] for column in fitted.used]
