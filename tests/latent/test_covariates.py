@@ -73,6 +73,26 @@ def test_three_steps_undo_the_shrinkage_of_assigned_classes(Mixture):
     assert np.abs(scores - SCORES).max() < np.abs(naive - SCORES).max() / 2
 
 
+def test_three_step_errors_equal_the_jackknife_of_all_three_steps():
+    items = ITEMS[2:6]
+    patterns = survey(4000, sharpness=0.75).value_counts([*items, "ill"]).reset_index()
+    counts = 1000 * patterns.pop("count").to_numpy()
+
+    def estimates(counts):
+        model = LatentClassAnalysis(2, use=items, tol=1e-9, random_state=0).fit(
+            patterns, sample_weight=counts
+        )
+        tables = (
+            f(patterns, "ill", sample_weight=counts) for f in (model.covariate_effects, model.distal_outcomes)
+        )
+        return pd.concat(table.rename(columns={"coefficient": "estimate"}) for table in tables)
+
+    found = estimates(counts)
+    moved = np.array([estimates(counts + 200 * step)["estimate"] for step in np.eye(len(counts), dtype=int)])
+    pulls = (moved - found["estimate"].to_numpy()) / 200
+    assert found["se"].to_numpy() == pytest.approx(np.sqrt(counts @ pulls**2), rel=0.01)
+
+
 def test_the_test_of_an_outcome_is_the_square_of_z_for_two_clear_classes():
     frame = survey(600, sharpness=0.999).query("q0 == q4")
     model = LatentClassAnalysis(2, use=ITEMS, random_state=0).fit(frame)
@@ -118,6 +138,18 @@ def test_a_blank_covariate_drops_no_row(frame):
     model = LatentClassAnalysis(3, use=ITEMS, covariates="x", random_state=0).fit(gappy)
     assert model.classification_table_["rows"].sum() == pytest.approx(len(frame))
     assert model.odds_ratios()["level"].tolist().count("(blank)") == 2
+
+
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_a_level_that_rules_classes_out_gets_no_interval(frame, plain, weight):
+    frame = frame.assign(group=np.where((frame[ITEMS] == "no").all(axis=1), "b", "a"))
+    joint = LatentClassAnalysis(3, use=ITEMS, covariates=["x", "group"], random_state=0)
+    for effects in (
+        plain.covariate_effects(frame, ["x", "group"], survey_weight=weight),
+        joint.fit(frame, survey_weight=weight).odds_ratios(),
+    ):
+        assert effects.query("column == 'x'")["se"].between(0.05, 0.15).all()
+        assert effects.query("column == 'group' and coefficient > 5")["p_value"].isna().tolist() == [True]
 
 
 def test_covariates_that_repeat_each_other_are_named_as_the_trouble(frame, plain):

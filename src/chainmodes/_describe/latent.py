@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from math import erfc
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._errors import InputError
 from .._methods.latent import Solution
 from .._methods.latent.comparison import Criteria
-from .._methods.latent.membership import BLANK, NUMBER
+from .._methods.latent.membership import BLANK, NUMBER, UNBOUNDED
 from .._methods.latent.method import used_among
-from .._methods.latent.three_step import Logit, ThreeStep
+from .._methods.latent.rates import Assignment, Rates
+from .._methods.latent.three_step import Logit, logit_of, outcome_of
+from .._methods.mixture import Mixture
 from .._model import Model
 from .._model.reading import as_fitted
-from .._table import Column, Kind, Name, Rows, Schema, Table, write_frame
+from .._table import Column, Kind, Name, Schema, Table, write_frame
 from .._wording import listed
 from .traits import FEWEST_SHARED
 
@@ -184,16 +185,16 @@ def residuals(solution: Solution) -> Exhibit:
 
 def three_step_covariates(model: Model, table: Table, columns: Sequence[Name], reference: int = 0) -> Exhibit:
     """`table` holds these columns after the fitted ones."""
-    logit = _three_step(model, table).logit(_outside(model, table, columns, "covariate"))
+    logit = logit_of(_rates(model, table), _outside(model, table, columns, "covariate"))
     return _logit_table("three_step_odds_ratios", "Three-step covariates", logit, table.schema, reference)
 
 
 def distal_outcomes(model: Model, table: Table, columns: Sequence[Name]) -> Exhibit:
     from scipy.special import chdtrc
 
-    step, rows, n_rows = _three_step(model, table), [], []
+    rates, rows, n_rows = _rates(model, table), [], []
     for j in _outside(model, table, columns, "distal outcome"):
-        column, outcome = table.schema.used[j], step.outcome(j)
+        column, outcome = table.schema.used[j], outcome_of(rates, j)
         p_value = float(chdtrc(outcome.freedom, outcome.wald))
         for (at, level), c in product(enumerate(column.levels or [None]), range(len(outcome.means))):
             mean, error = outcome.means[c, at], outcome.errors[c, at]
@@ -211,12 +212,8 @@ def distal_outcomes(model: Model, table: Table, columns: Sequence[Name]) -> Exhi
     return Exhibit("outcomes", "Distal outcomes", note, header, rows, n_rows)
 
 
-def _three_step(model: Model, table: Table) -> ThreeStep:
-    return ThreeStep(table, partial(_posteriors, model.centres, model.schema))
-
-
-def _posteriors(mixture: Any, fitted: Schema, rows: Rows) -> NDArray[np.float64]:
-    return mixture.posteriors(as_fitted(fitted, rows))
+def _rates(model: Model, table: Table) -> Rates:
+    return Rates(Assignment(cast(Mixture, model.centres), partial(as_fitted, model.schema)), table)
 
 
 def _outside(model: Model, table: Table, columns: Sequence[Name], role: str) -> list[int]:
@@ -235,7 +232,7 @@ def _logit_table(key: str, title: str, logit: Logit | None, schema: Schema, refe
     header = ("cluster", "column", "level", "coefficient", "se", "odds_ratio", "lower", "upper", "p_value")
     if logit is None:
         return Exhibit(key, title, "", header, [])
-    design, k, rows = logit.design, len(logit.coefficients), []
+    design, k, rows, has_unbounded = logit.design, len(logit.coefficients), [], False
     if reference not in range(k):
         raise InputError(f"reference must be the number of a class, from 0 to {k - 1}; got {reference!r}.")
     change, terms = design.to_own_units(schema), list[tuple[Any, Any]]([("(intercept)", None)])
@@ -245,14 +242,19 @@ def _logit_table(key: str, title: str, logit: Logit | None, schema: Schema, refe
         terms.append((_name(column), level))
         change[t] *= _YEAR if column.is_date and code == NUMBER else 1
     for contrast in np.delete(np.eye(k) - np.eye(k)[reference], reference, axis=0):
-        covariance = change @ np.einsum("c,csdt,d->st", contrast, logit.covariance, contrast) @ change.T
-        slopes, errors = change @ (contrast @ logit.coefficients), np.sqrt(covariance.diagonal().clip(1e-300))
+        covariance = np.einsum("c,csdt,d->st", contrast, logit.covariance, contrast)
+        slopes = change @ (contrast @ logit.coefficients)
+        errors = np.sqrt((change @ covariance @ change.T).diagonal().clip(1e-300))
+        is_unbounded = covariance.diagonal() > UNBOUNDED
+        errors[is_unbounded], has_unbounded = np.nan, has_unbounded or is_unbounded.any()
         for term, slope, error in zip(terms, slopes, errors, strict=True):
             ratios = np.exp((slope + np.array([0, -_Z, _Z]) * error).clip(-700, 700))
             p_value = erfc(abs(slope / error) / 2**0.5)
             rows.append((int(contrast.argmax()), *term, slope, error, *ratios, p_value))
     note = f"The odds of each class against class {reference}, with 95% intervals. "
     note += "A number's ratio is for one unit, and a level's is against its column's first."
+    if has_unbounded:
+        note += " A term without an error all but rules a class out, so that its ratio cannot be estimated."
     return Exhibit(key, title, note, header, rows, [np.inf, *design.n_rows] * (k - 1))
 
 

@@ -29,7 +29,7 @@ class LatentClassAnalysis(ChainMixture):
     n_clusters : int
     covariates : list of columns, optional
         These are no indicators. They predict the class by a multinomial logit, which is fitted in the same
-        step, and later tables must have them too.
+        step, and later tables must have them too. `sample` gives them their centroid's values.
     n_init : int or "auto"
         "auto" tries rounds of starts until several reach the best likelihood, and stops hopeless starts
         early. A number is that many starts, each run to its end.

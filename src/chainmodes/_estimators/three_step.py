@@ -14,8 +14,9 @@ class ThreeStepEstimates:
     """The bias-adjusted three-step estimates. The classes stay as they were fitted.
 
     Taking each row's likeliest class as its true one would shrink every difference between the classes.
-    These estimates allow for the rates of error, which their standard errors take as known. `X` is any table
-    that `predict` takes, and the model's weight column is used if `X` has it.
+    These estimates allow for that. After `LatentClassAnalysis` their standard errors also carry those of the
+    fit; a `ChainMixture` is taken as known. `X` is any table that `predict` takes, and the model's weight
+    column is used if `X` has it.
     """
 
     _table: Callable[..., AbstractContextManager[Table]]

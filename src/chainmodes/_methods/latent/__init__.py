@@ -9,6 +9,7 @@
     estimates   standard errors and measures of fit
     method      those steps in order, from the sample to all rows
     comparison  the table of fits for several numbers of classes
+    rates       how often a row is assigned to the wrong class
     three_step  covariates and outcomes of classes that are settled already
 
 docs/latent-classes.md takes a reader through them.

@@ -14,7 +14,7 @@ from ..._saved import Saved
 from ..._table import Rows, Table
 from .classes import LatentClasses
 from .likelihood import MOST_PARAMETERS, Likelihood, Sums
-from .membership import logit_information
+from .membership import logit_information, unbounded_part
 from .newton import Quadratic
 
 _BOUNDARY = 0.01  # rows: a probability that stands for fewer is as good as zero
@@ -106,9 +106,14 @@ def estimates_of(
     if quadratic and is_identified:
         likelihood, (inverse, is_curved) = Likelihood(classes, table.weight), quadratic.covariance()
         if is_identified := is_curved and _has_full_rank(classes):
-            if table.is_survey:
-                inverse = inverse @ likelihood.score_products(table.parts) @ inverse
             errors, covariance = _errors(likelihood, inverse, shares, logit / n)
+        if is_identified and table.is_survey:
+            sandwich, unbounded = (
+                inverse @ likelihood.score_products(table.parts) @ inverse,
+                unbounded_part(covariance),
+            )
+            errors, covariance = _errors(likelihood, sandwich, shares, logit / n)
+            covariance += unbounded
     g2, x2 = _chi_squares(classes, table)
     n_rows = (table.parts if table.is_survey else table.distinct).total(
         partial(_n_rows, classes, table.is_survey)

@@ -4,7 +4,7 @@ The observed information is that of the complete data, less the covariance of a 
 possible classes (Louis, 1982). Probabilities enter as logits against their column's likeliest level.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -42,12 +42,24 @@ def _log_likelihood(classes: LatentClasses, rows: Rows) -> float:
     return float((classes.exactly(rows)[0] * rows.weights).sum())
 
 
+def batches(rows: Rows, width: int) -> Iterator[NDArray[np.intp]]:
+    """The rows in pieces that are small enough to hold `width` numbers for each."""
+    size = max(256, _MOST_SCORES // (1 + width))
+    return (np.arange(first, min(first + size, len(rows))) for first in range(0, len(rows), size))
+
+
+def _as_they_are(rows: Rows) -> Rows:
+    return rows
+
+
 @dataclass(frozen=True, eq=False)
 class Likelihood:
     """That of some classes, as a function of their free parameters, for rows of a total `weight`."""
 
     classes: LatentClasses
     weight: float
+    fitted: Callable[[Rows], Rows] = _as_they_are
+    """Takes any further columns off the rows."""
 
     @cached_property
     def is_free(self) -> NDArray[np.bool_]:
@@ -82,12 +94,31 @@ class Likelihood:
 
     def score_products(self, parts: Parts[Rows]) -> NDArray[np.float64]:
         """The middle of the sandwich: the cross-products of the rows' weighted scores."""
-        return self._tied(self._tied(parts.total(self._score_products)).T)
+        return parts.total(self._score_products)
+
+    def row_scores(self, rows: Rows) -> NDArray[np.float64]:
+        """The gradient of each row's log-likelihood, shape (n_free, n_rows)."""
+        scores = self._shared_scores(rows := self.fitted(rows))[0]
+        logits = self.classes.blocks(self._places).membership[1:]
+        scores[logits] -= self.classes.priors(rows)[1:, None] * self._terms(rows)
+        return self._tied(scores)
+
+    def posterior_slopes(self, rows: Rows, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Each class's gradient of posteriors, summed by each line of `weights`: (k, n_lines, n_free)."""
+        scores, posteriors = self._shared_scores(self.fitted(rows))
+        slopes = np.stack([-scores @ (weights * chances).T for chances in posteriors], axis=1)
+        for c, span in enumerate(self._spans):
+            slopes[span, c] += scores[span] @ weights.T
+        return np.moveaxis(self._tied(slopes), 0, -1)
+
+    @property
+    def n_free(self) -> int:
+        return int(self.slots.max(initial=-1)) + 1
 
     def _tied(self, array: NDArray[np.float64]) -> NDArray[np.float64]:
         if not self.classes.normal:
             return array
-        tied = np.zeros((self.slots.max() + 1, *array.shape[1:]))
+        tied = np.zeros((self.n_free, *array.shape[1:]))
         np.add.at(tied, self.slots, array)
         return tied
 
@@ -106,7 +137,7 @@ class Likelihood:
 
     def _derivatives(self, rows: Rows) -> Sums:
         """The log-likelihood, its gradient, the complete information, and the part of it that is missing."""
-        classes, weights, size = self.classes, rows.weights, len(self.slots)
+        classes, weights, size, rows = self.classes, rows.weights, len(self.slots), self.fitted(rows)
         log_likelihoods, posteriors = classes.exactly(rows)
         shares, priors, terms = posteriors * weights, classes.priors(rows), self._terms(rows)
         gradient, complete = np.zeros(self.is_free.shape), np.zeros((size, size))
@@ -141,7 +172,7 @@ class Likelihood:
 
     def _missing(self, rows: Rows, posteriors: NDArray[np.float64]) -> NDArray[np.float64]:
         missing = np.zeros((len(self.slots),) * 2)
-        for at in self._batches(rows):
+        for at in batches(rows, len(self.slots)):
             scores = self._scores(batch := rows.take(at))
             for span, chances in zip(self._spans, posteriors[:, at], strict=True):
                 own = scores[span]
@@ -152,19 +183,18 @@ class Likelihood:
         return missing
 
     def _score_products(self, rows: Rows) -> NDArray[np.float64]:
-        products, logits = np.zeros((len(self.slots),) * 2), self.classes.blocks(self._places).membership[1:]
-        for at in self._batches(rows):
-            scores = self._scores(batch := rows.take(at))
-            for span, chances in zip(self._spans, self.classes.exactly(batch)[1], strict=True):
-                scores[span] *= chances
-            scores[logits] -= self.classes.priors(batch)[1:, None] * self._terms(batch)
-            scores *= batch.weights
+        products = np.zeros((self.n_free,) * 2)
+        for at in batches(rows, self.n_free):
+            scores = self.row_scores(batch := rows.take(at)) * batch.weights
             products += scores @ scores.T
         return products
 
-    def _batches(self, rows: Rows) -> Iterator[NDArray[np.intp]]:
-        size = max(256, _MOST_SCORES // (1 + len(self.slots)))
-        return (np.arange(first, min(first + size, len(rows))) for first in range(0, len(rows), size))
+    def _shared_scores(self, rows: Rows) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each class's `_scores` times its posterior, and the posteriors."""
+        scores, posteriors = self._scores(rows), self.classes.exactly(rows)[1]
+        for span, chances in zip(self._spans, posteriors, strict=True):
+            scores[span] *= chances
+        return scores, posteriors
 
     @cached_property
     def _spans(self) -> list[slice]:

@@ -14,6 +14,8 @@ from ..mixture.families.base import Clusters, Family, Shares, remembered
 from .normal import moments, restore_moments
 
 NUMBER, BLANK = -1, 0
+UNBOUNDED = 10.0
+"""A standardised coefficient with a larger variance is running off to infinity."""
 _MOST_TERMS = 200
 
 
@@ -164,6 +166,13 @@ def logit_information(x: NDArray, probabilities: NDArray, weights: NDArray) -> N
     information = -(weighted @ spread.T).reshape(k, len(x), k, len(x))
     information[np.arange(k), :, np.arange(k)] += (weighted @ x.T).reshape(k, len(x), len(x))
     return information
+
+
+def unbounded_part(covariance: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Where a term rules a class out, no row has a score, and a sandwich alone would claim certainty."""
+    side = round(covariance.size**0.5)
+    variances, axes = np.linalg.eigh(np.nan_to_num(covariance.reshape(side, side)))
+    return ((axes * variances * (variances > UNBOUNDED)) @ axes.T).reshape(covariance.shape)
 
 
 def _cells(j: int, rows: Rows) -> NDArray[np.float64]:

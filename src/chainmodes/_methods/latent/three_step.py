@@ -5,23 +5,20 @@ follow by maximum likelihood (Vermunt, 2010), and outcomes by undoing the errors
 and Hagenaars, 2004; Bakk, Tekle and Vermunt, 2013), which assumes nothing of how an outcome is distributed.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._engines import Parts
 from ..._errors import InputError
-from ..._table import Rows, Table
+from ..._table import Rows
 from .likelihood import Sums
-from .membership import Design, Membership, logit_information
+from .membership import Design, Membership, logit_information, unbounded_part
 from .newton import Quadratic, maximise
+from .rates import Assignment, Rates
 
 _MOST_LEVELS = 200
-_LEAST_CONTRAST = 1e-3  # the least singular value of the rates of error, below which nothing can be undone
 
 
 class Logit(NamedTuple):
@@ -42,69 +39,120 @@ class Outcome(NamedTuple):
     """The real rows at each level."""
 
 
-@dataclass(frozen=True, eq=False)
-class ThreeStep:
-    table: Table
-    posteriors: Callable[[Rows], NDArray[np.float64]]
-    """Of the table's rows, shape (n_rows, n_classes)."""
+def logit_of(rates: Rates, columns: list[int]) -> Logit:
+    """The classes on these used columns."""
+    table, design = rates.table, Design.of(rates.table, columns)
 
-    @cached_property
-    def rates(self) -> NDArray[np.float64]:
-        """The probability that a row of each class, down, is assigned to each, across."""
-        counts = self._parts.total(partial(_classification, self.posteriors))
-        rates = counts / (counts.sum(axis=1, keepdims=True) + 1e-300)
-        if len(rates) < 2:
-            raise InputError("There is only one class, so there is nothing to compare.")
-        if np.linalg.svd(rates, compute_uv=False).min() < _LEAST_CONTRAST:
-            raise InputError("These rows do not tell all the classes apart, so errors cannot be allowed for.")
-        return rates
+    def sums(point: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:
+        return table.distinct.total(
+            _Indicator(rates.assignment, rates.matrix, Membership(design, point)).sums
+        ).arrays
 
-    def logit(self, columns: list[int]) -> Logit:
-        """The classes on these used columns."""
-        design, k = Design.of(self.table, columns), len(self.rates)
+    def expand(point: NDArray[np.float64]) -> Quadratic[NDArray[np.float64]]:
+        value, gradient, complete, missing, _ = sums(point)
+        scales = np.sqrt(complete.diagonal() + 1e-12)
+        return Quadratic(float(value), gradient, complete - missing, scales, partial(_moved, point))
 
-        def sums(coefficients: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:
-            family = Membership(design, coefficients)
-            return self._parts.total(partial(_logit_sums, self.posteriors, self.rates, family)).arrays
+    start = np.zeros((len(rates.matrix), len(design)))
+    if np.linalg.matrix_rank(sums(start)[2], rtol=1e-9, hermitian=True) < start[1:].size:
+        raise InputError(
+            "The covariates repeat each other, so their effects cannot be told apart. Leave one out."
+        )
+    best, quadratic, _ = maximise(start, expand, lambda point: float(sums(point)[0]), 1e-6)
+    inverse = quadratic.covariance()[0]
+    scores = _Indicator(rates.assignment, rates.matrix, Membership(design, best)).scores
+    covariance = inverse @ rates.covariance(scores, sums(best)[-1]) @ inverse + unbounded_part(inverse)
+    return Logit(design, best, np.pad(covariance, (len(design), 0)).reshape(best.shape * 2))
 
-        def expand(point: NDArray[np.float64]) -> Quadratic[NDArray[np.float64]]:
-            value, gradient, complete, missing, _ = sums(point)
-            scales = np.sqrt(complete.diagonal() + 1e-12)
-            return Quadratic(float(value), gradient, complete - missing, scales, partial(_moved, point))
 
-        best, quadratic, _ = maximise(np.zeros((k, len(design))), expand, lambda at: float(sums(at)[0]), 1e-8)
-        inverse, is_identified = quadratic.covariance()
-        if not is_identified:
-            raise InputError(
-                "The covariates repeat each other, so their effects cannot be told apart. Leave one out."
-            )
-        if self.table.is_survey:
-            inverse = inverse @ sums(best)[-1] @ inverse
-        return Logit(design, best, np.pad(inverse, (len(design), 0)).reshape(best.shape * 2))
+def outcome_of(rates: Rates, j: int) -> Outcome:
+    """A used column in each class, among the rows that have it."""
+    table, weights = rates.table, np.linalg.inv(rates.matrix)
+    if len((column := table.schema.used[j]).levels) > _MOST_LEVELS:
+        raise InputError(f"The outcome {column.name!r} has over {_MOST_LEVELS} levels. Merge some.")
+    values = _Values(rates.assignment, j, len(column.levels), table.is_survey)
+    sums, n_rows = (table.parts if table.is_survey else table.distinct).total(values.sums).arrays
+    sizes = weights.T @ sums[:, :1]
+    is_seen = sizes > 1e-9
+    scales = is_seen / np.where(is_seen, sizes, 1)
+    means = weights.T @ sums[:, 1:] * scales
+    # For each pair of classes, the weighted distance of the rows of one from the other's mean.
+    distances = (weights.T @ sums[:, 1:])[None] - means[:, None] * sizes
+    slopes = -np.einsum("cdl,sc->clds", distances, weights * scales.T).reshape(means.size, *weights.shape)
+    covariance = rates.covariance(partial(values.pulls, weights * scales.T, means), slopes)
+    means, errors = (
+        np.where(is_seen, each, np.nan)
+        for each in (means, np.sqrt(covariance.diagonal().clip(0)).reshape(means.shape))
+    )
+    return Outcome(means, errors, *_equality(means, covariance), n_rows)
 
-    def outcome(self, j: int) -> Outcome:
-        """A used column in each class, among the rows that have it."""
-        column, weights = self.table.schema.used[j], np.linalg.inv(self.rates)
-        if len(column.levels) > _MOST_LEVELS:
-            raise InputError(f"The outcome {column.name!r} has over {_MOST_LEVELS} levels. Merge some.")
-        counts = partial(_outcome_sums, self.posteriors, j, max(len(column.levels), 1), self.table.is_survey)
-        sums, products, n_rows = self._parts.total(counts).arrays
-        sizes = weights.T @ sums[:, :1]
-        sizes = np.where(sizes > 1e-9, sizes, np.nan)
-        means, (k, n_levels) = weights.T @ sums[:, 1:] / sizes, sums[:, 1:].shape
-        # A row's pull on a mean is its weight in the class times its distance from that mean.
-        distances = np.concatenate([-means[:, :, None], np.tile(np.eye(n_levels), (k, 1, 1))], axis=2)
-        covariance = np.zeros((k * n_levels,) * 2)
-        for own, moments in zip(weights, products, strict=True):
-            pulls = (distances * (own[:, None] / sizes)[:, :, None]).reshape(k * n_levels, -1)
-            covariance += pulls @ moments @ pulls.T
-        errors = np.sqrt(covariance.diagonal().clip(0)).reshape(means.shape)
-        return Outcome(means, errors, *_equality(means, covariance), n_rows)
+
+class _Indicator(NamedTuple):
+    """The model in which the assigned class is the only indicator. Class 0 is the reference."""
+
+    assignment: Assignment
+    rates: NDArray[np.float64]
+    family: Membership
+
+    def scores(self, rows: Rows) -> NDArray[np.float64]:
+        x, priors, chances, _ = self._read(rows)
+        return ((chances - priors)[1:, None] * x).reshape(self._size, len(rows))
+
+    def sums(self, rows: Rows) -> Sums:
+        """The log-likelihood, its gradient, the complete and the missing information, and the gradient's
+        slopes in the rates."""
+        (x, priors, chances, likelihoods), weights, k = self._read(rows), rows.weights, len(self.rates)
+        complete, missing = (
+            logit_information(x, each, weights)[1:, :, 1:].reshape(self._size, self._size)
+            for each in (priors, chances)
+        )
+        slopes = np.zeros((k, len(x), k, k))
+        for assigned, members in enumerate(self.assignment.members(rows)):
+            pulls, terms = (priors * weights / likelihoods)[:, members], x[:, members]
+            for c, own in enumerate(chances[:, members]):
+                slopes[c, :, :, assigned] = terms @ (pulls * (np.eye(k)[c, :, None] - own)).T
+        gradient = (((chances - priors) * weights) @ x.T)[1:].ravel()
+        value = (np.log(likelihoods) * weights).sum()
+        return Sums((value, gradient, complete, missing, slopes[1:].reshape(self._size, k, k)))
 
     @property
-    def _parts(self) -> Parts[Rows]:
-        """A sandwich needs each row's own weight."""
-        return self.table.parts if self.table.is_survey else self.table.distinct
+    def _size(self) -> int:
+        return self.family.coefficients[1:].size
+
+    def _read(self, rows: Rows) -> tuple[NDArray[np.float64], ...]:
+        """The terms, the priors, the posteriors and the likelihoods."""
+        priors = np.exp(self.family.log_priors(rows))
+        joint = priors * self.rates[:, self.assignment.labels(rows)] + 1e-300
+        return self.family.matrix(rows), priors, joint / joint.sum(axis=0), joint.sum(axis=0)
+
+
+class _Values(NamedTuple):
+    """An outcome as lines of values: one for a number, or else one for each level."""
+
+    assignment: Assignment
+    source: int
+    n_levels: int
+    is_survey: bool
+
+    def sums(self, rows: Rows) -> Sums:
+        """For each assigned class, the weight of the known cells and the sums of the values; and `n_rows`."""
+        values, is_known = self._read(rows)
+        sums = (self.assignment.members(rows) * rows.weights) @ np.vstack([is_known, values]).T
+        counts = np.sign(rows.weights) if self.is_survey else rows.weights
+        return Sums((sums, (values if self.n_levels else is_known[None]) @ counts))
+
+    def pulls(self, weights: NDArray, means: NDArray, rows: Rows) -> NDArray[np.float64]:
+        """A row's weight in a class, times its distance from that class's mean."""
+        values, is_known = self._read(rows)
+        own = weights[self.assignment.labels(rows)].T * is_known
+        return (own[:, None] * (values - means[:, :, None])).reshape(means.size, len(rows))
+
+    def _read(self, rows: Rows) -> tuple[NDArray, NDArray[np.bool_]]:
+        if self.n_levels:
+            codes = rows.codes[self.source]
+            return codes == np.arange(1, self.n_levels + 1)[:, None], codes > 0
+        numbers = rows.numbers[self.source - len(rows.codes)]
+        return np.nan_to_num(numbers)[None], numbers == numbers
 
 
 def _equality(means: NDArray[np.float64], covariance: NDArray[np.float64]) -> tuple[float, int]:
@@ -120,41 +168,3 @@ def _equality(means: NDArray[np.float64], covariance: NDArray[np.float64]) -> tu
 
 def _moved(coefficients: NDArray[np.float64], step: NDArray[np.float64]) -> NDArray[np.float64]:
     return coefficients + np.pad(step, (coefficients.shape[1], 0)).reshape(coefficients.shape)
-
-
-def _classification(posteriors: Callable[[Rows], NDArray], rows: Rows) -> NDArray[np.float64]:
-    chances = posteriors(rows)
-    labels = chances.argmax(axis=1)
-    return np.array([np.bincount(labels, own * rows.weights, chances.shape[1]) for own in chances.T])
-
-
-def _logit_sums(
-    posteriors: Callable[[Rows], NDArray], rates: NDArray, family: Membership, rows: Rows
-) -> Sums:
-    """The log-likelihood, its gradient, the complete and the missing information, and a sandwich's middle."""
-    x, weights, priors = family.matrix(rows), rows.weights, np.exp(family.log_priors(rows))
-    joint = priors * rates[:, posteriors(rows).argmax(axis=1)] + 1e-300
-    chances, size = joint / joint.sum(axis=0), (len(rates) - 1) * len(x)
-    scores = ((chances - priors)[1:, None] * x).reshape(size, len(rows)) * weights
-    informations = (
-        logit_information(x, each, weights)[1:, :, 1:].reshape(size, size) for each in (priors, chances)
-    )
-    return Sums(
-        ((np.log(joint.sum(axis=0)) * weights).sum(), scores.sum(axis=1), *informations, scores @ scores.T)
-    )
-
-
-def _outcome_sums(
-    posteriors: Callable[[Rows], NDArray], j: int, n_levels: int, is_survey: bool, rows: Rows
-) -> Sums:
-    """For each assigned class, the sums of 1 and the outcome, and their cross-products; and the real rows."""
-    if j < len(rows.codes):
-        values, is_known = rows.codes[j] == np.arange(1, n_levels + 1)[:, None], rows.codes[j] > 0
-    else:
-        values = rows.numbers[None, j - len(rows.codes)]
-        is_known = values[0] == values[0]
-    terms, chances = np.vstack([is_known, np.nan_to_num(values)], dtype=np.float64), posteriors(rows)
-    weights = (chances.argmax(axis=1) == np.arange(chances.shape[1])[:, None]) * rows.weights
-    products = np.array([(terms * (own**2 if is_survey else own)) @ terms.T for own in weights])
-    counted = terms[1:] if j < len(rows.codes) else terms[:1]
-    return Sums((weights @ terms.T, products, counted @ (rows.weights > 0 if is_survey else rows.weights)))
