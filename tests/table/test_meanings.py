@@ -172,6 +172,10 @@ PEOPLE = {
         [f"010-****-{i:04}" for i in range(10)] + [f"90010{i}-1******" for i in range(10)],
     ),
     "profiles": ("x", [f"https://www.linkedin.com/in/example-{i}" for i in range(20)]),
+    "names on a bill": ("Billing Name", RARE_NAMES),
+    "Korean recipients": ("수취인명", ["김민준", "이서연", "박지우"]),
+    "logins": ("아이디", [f"kim{i}" for i in range(40)]),
+    "medical records": ("MRN", list(range(100_000, 100_050))),
     "first names": ("firstName", FIRST),
     "customer numbers": ("customer_id", list(range(1000, 1010))),
     "customer codes": ("CustomerID", [f"C-{i}" for i in range(40)]),
@@ -338,3 +342,11 @@ def test_the_results_of_an_earlier_fit_are_not_fitted_again():
 def test_amounts_that_cannot_be_read_draw_a_notice():
     (notice,) = table_of({"revenue": [f"${n / 10}M" for n in range(10, 50)]}).notices
     assert "'$4.9M' cannot be read as numbers" in notice
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("region", "nominal"), ("거주 지역", "nominal"), ("years in region", "interval")]
+)
+def test_numbered_places_are_codes(name, kind):
+    assert column_of(range(1, 18), name).kind == kind
+    assert column_of(range(1, 6), name).kind == "ordinal"

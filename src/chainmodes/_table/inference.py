@@ -282,7 +282,10 @@ class Inference:
             return Kind.ASYMMETRIC
         if profile.order or (heading.measure == "ordinal" and profile.text is None):
             return Kind.ORDINAL
-        if self.options.all_categorical or holds_codes(words, profile):
+        is_listed = (
+            known.LISTED_NAME.search(words_of(label)) and profile.whole_levels and not is_scale(profile)
+        )
+        if self.options.all_categorical or is_listed or holds_codes(words, profile):
             return Kind.NOMINAL
         if self._is_date(name) or (profile.text is None and self.options.categorical is not None):
             return Kind.INTERVAL

@@ -210,6 +210,8 @@ PLACE_NAME = re.compile(r"region|continent|country|market|territory|geo|지역")
 AMOUNT_NAME = re.compile(r"price|amount|cost|value|income|salary|revenue|sales|balance|total|금액|가격|소득")
 # Numbers under such a name are labels even if they repeat.
 CODE_NAME = re.compile(r"\b(id|uid|zip|zipcode|postcode|postal|plz|fips|code|phone|telephone)\b")
+# Panels deliver these as numbers from a list. On a scale, "country" may as well be music.
+LISTED_NAME = re.compile(r"^(\w+ )?(region|province|district|country|occupation|지역|거주지|직업)$")
 # These are labels if they hardly repeat: "caseid" and "Respondent No.", but not "paid", "acid" or "casino".
 IDENTIFIER_NAME = re.compile(
     r"(?<![abo])(?<!ac|ip|lu|qu|ol)id$| (no|nr|number|key)$|번호$|^(index|unnamed 0|index level \d+)$"
@@ -225,6 +227,8 @@ PERSONAL_NUMBER = _any_of(
     rf"\b({_PERSON}) ?(id|no|nr|num|number|key|ref|uuid)$|\b(customer|client|member) code$",
     r"\b(ssn|iban|social security( number)?|(passport|card|licen[cs]e|insurance|nhs) (no|number))$",
     r"\b(national|tax) id$|(고객|회원|주민|주민등록|계좌|카드|환자) ?(번호|id)|^(kundennummer|학번|사번)$",
+    r"^(mrn|medical record (no|number)|(card )?last ?4|licen[cs]e plate)$",
+    r"^(아이디|(사업자 ?등록|차량|여권) ?번호)$",
 )
 CONTACT = _any_of(
     r"\b(e ?mail|(tele|cell ?)?phone|mobile|cell|tel|fax|telefon|téléphone|teléfono)"
@@ -234,7 +238,9 @@ CONTACT = _any_of(
 STREET_ADDRESS = re.compile(r"\b(address|street|adresse|dirección)( line)?( ?\d)?$|주소$")
 PERSONAL_NAME = _any_of(
     rf"\b({_PERSON}|first|last|full|given|family|middle|maiden|nick|sur|fore|your|vor|nach|[fl]) ?name$",
-    r"^(prénom|apellidos?|성명|성함|고객명|회원명|환자명)$",
+    r"\b(billing|shipping|card|parent|guardian|spouse) name$|^emergency contact$",
+    r"^(prénom|apellidos?|성명|성함|닉네임)$",
+    r"^(고객|회원|환자|수취인|수령인|주문자|구매자|예금주|보호자) ?(명|이름)$",
 )
 ANY_NAME = re.compile(rf"^(name|nom|nombre|이름|{_PERSON})$")
 STAFF_NAME = re.compile(
