@@ -350,3 +350,10 @@ def test_amounts_that_cannot_be_read_draw_a_notice():
 def test_numbered_places_are_codes(name, kind):
     assert column_of(range(1, 18), name).kind == kind
     assert column_of(range(1, 6), name).kind == "ordinal"
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("month", ["2026-01", "2026-02"]), ("account owner", ["Raj Mehta", "Bob Stone"])]
+)
+def test_periods_and_staff_come_back_when_they_are_named(name, cells):
+    assert column_of(cells, name).reason and column_of(cells, name, use=[name]).kind == "nominal"

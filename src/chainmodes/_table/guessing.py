@@ -18,7 +18,6 @@ MANY_VALUES = 30
 _ENOUGH_ROWS = 20  # among fewer rows, distinct values are no sign of an identifier
 _NEARLY_ALL = 0.9
 _MOST_PHRASES = 2000  # the ways of saying nothing are among the commonest
-# Such as 2026-03, Mar 2026 and 2026-Q1, which next month's file will not repeat.
 _PERIOD = re.compile(
     r"(19|20)\d\d([-/.](0[1-9]|1[0-2])|[- ]?q[1-4]|년 ?\d\d?월|년 ?[1-4]분기)"
     rf"|(q[1-4]|0[1-9]|1[0-2])[-/ ](19|20)\d\d|({'|'.join(known.MONTHS)})[a-z]*[- ](19|20)\d\d",
@@ -42,7 +41,7 @@ def _judge_text(words: str, profile: Profile) -> str:
     texts, n_texts = profile.some_texts, len(profile.keys)
     if sum(len(text) > 5 and looks_like_date(text) for text in texts) >= _NEARLY_ALL * len(texts):
         return DATES
-    if all(map(_PERIOD.fullmatch, texts)) or (n_texts > MANY_VALUES and all(map(_CLOCK.fullmatch, texts))):
+    if n_texts > MANY_VALUES and all(map(_CLOCK.fullmatch, texts)):
         return DATES
     if n_texts > MANY_VALUES and sum(bool(_TOKEN.search(t)) for t in texts) >= _NEARLY_ALL * len(texts):
         return IDENTIFIER
@@ -80,8 +79,6 @@ def _are_comments(words: str, profile: Profile) -> bool:
 def _judge_numbers(words: str, profile: Profile) -> str:
     keys = profile.keys
     repeats = bool(keys) and len(keys) < _NEARLY_ALL * profile.n_filled
-    if keys and known.PERIOD_NAME.search(words) and all(_MONTH_NUMBER.fullmatch(str(key)) for key in keys):
-        return DATES
     if repeats and len(keys) <= FEW_VALUES:
         return ""
     span = profile.numbers
@@ -135,6 +132,14 @@ def _are_serial(numbers: NDArray[np.float64]) -> bool:
     long = numbers[numbers >= 1e7]
     magnitudes = 10 ** (np.floor(np.log10(long)) - 1)
     return bool(np.unique(long // magnitudes * magnitudes, return_counts=True)[1].max() > 0.55 * len(numbers))
+
+
+def names_periods(words: str, profile: Profile) -> bool:
+    """Whether the levels are such as 2026-03 or 2026-Q1, which next month's file will not repeat."""
+    if profile.text is not None:
+        return all(map(_PERIOD.fullmatch, profile.some_texts))
+    keys = profile.keys if known.PERIOD_NAME.search(words) else []
+    return bool(keys) and all(_MONTH_NUMBER.fullmatch(str(key)) for key in keys)
 
 
 def is_weight(words: str, profile: Profile) -> bool:

@@ -22,6 +22,7 @@ from .guessing import (
     is_weight,
     looks_continuous,
     missing_codes,
+    names_periods,
     tool_columns,
     unanswered_words,
     why_useless,
@@ -144,6 +145,8 @@ class Inference:
             if not given.is_wanted:
                 if if_added or profile.is_date:
                     return if_added or DATES
+                if people.are_staff(words, profile):
+                    return people.NAMES
                 if self.options.categorical is None and is_weight(words, profile):
                     return WEIGHT
         # Judging a column of identifiers first spares it the search for spellings.
@@ -157,6 +160,8 @@ class Inference:
             return ""
         if profile.text is None and self.options.categorical is not None:
             return ""
+        if not given.is_wanted and names_periods(words, profile):
+            return DATES
         if not given.is_wanted and self._is_write_in(name, f"{words} {label}".strip()):
             return FREE_TEXT
         return why_useless(words, profile)

@@ -48,7 +48,7 @@ def why_personal(words: str, profile: Profile) -> str:
     if known.PERSONAL_NAME.search(words) and n_values > 2:
         return NAMES
     # No list holds every name, but among the names of people a good many are common ones.
-    if known.ANY_NAME.search(words) or known.STAFF_NAME.search(words):
+    if known.ANY_NAME.search(words):
         least = 0.15
     elif n_values > FEW_VALUES:
         least = 0.4
@@ -57,6 +57,12 @@ def why_personal(words: str, profile: Profile) -> str:
     else:
         return ""
     return NAMES if _share([_is_common_name(text) for text in texts]) >= least else ""
+
+
+def are_staff(words: str, profile: Profile) -> bool:
+    """Whether a column such as `account owner` names a few colleagues, by whom one may wish to profile."""
+    texts = profile.some_texts if known.STAFF_NAME.search(words) else []
+    return _share([_is_common_name(text) for text in texts]) >= 0.15
 
 
 def may_be_names(words: str, profile: Profile) -> bool:
