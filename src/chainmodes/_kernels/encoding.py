@@ -57,6 +57,15 @@ def scale_numbers(values: NDArray[np.float64], origin: float, unit: float, out: 
     return has_infinity
 
 
+@kernel
+def clip_numbers(numbers: NDArray[np.float32], bounds: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    """Copy each column within its lower and upper bound, several times as fast as NumPy. NaN stays."""
+    for j in range(len(numbers)):
+        column, line, low, high = numbers[j], out[j], bounds[0, j], bounds[1, j]
+        for i in range(len(column)):
+            line[i] = low if column[i] < low else high if column[i] > high else column[i]
+
+
 @summing_kernel
 def sum_logs(
     values: NDArray[np.float64],

@@ -36,6 +36,8 @@ def _fences(numbers: NDArray[np.float32], weights: NDArray) -> tuple[float, floa
     n_low, n_high = (int((side[:most_values] <= tail).sum()) for side in (below, above))
     low, high = values[n_low], values[-1 - n_high]
     low, high = low - (high - low), high + (high - low)
+    if low <= values[0] and values[-1] <= high:
+        return low, high
     # A group beyond a fence stays far enough out to earn a cluster. A few rows are no group.
     inside = values[(low <= values) & (values <= high)]
     return (

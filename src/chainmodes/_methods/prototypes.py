@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.encoding import recode
+from .._kernels.encoding import clip_numbers, recode
 from .._kernels.matching import PRESENT, Metric, match_rows
 from .._saved import Saved
 from .._table import Kind, Rows, Schema
@@ -35,7 +35,7 @@ class Quantities:
                 lookups[j] = np.full(len(column.levels) + 1, np.nan, np.float32)
                 n_ranks = len(column.levels) - (None in column.levels)
                 lookups[j][1 : n_ranks + 1] = np.linspace(0, 1, n_ranks)
-        return cls(fences, lookups)
+        return cls(np.ascontiguousarray(fences), lookups)
 
     def numbers(self, rows: Rows) -> NDArray[np.float32]:
         n_numeric = len(rows.numbers)
@@ -43,7 +43,7 @@ class Quantities:
             return rows.numbers
         numbers = np.empty((n_numeric + len(self.ranks), len(rows)), np.float32)
         if n_numeric:
-            np.clip(rows.numbers, *self.fences[..., None], out=numbers[:n_numeric])
+            clip_numbers(rows.numbers, self.fences, numbers)
         for line, (j, lookup) in enumerate(self.ranks.items(), n_numeric):
             recode(rows.codes[j], lookup, numbers[line])
         return numbers
