@@ -25,7 +25,7 @@ _PERIOD = re.compile(
 )
 _MONTH_NUMBER = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])")
 # What a program makes up to tell records apart: one long word in which letters and digits take turns.
-_TOKEN = re.compile(r"^(?=[\w-]{12,}$).*(\d-?[a-z].*[a-z]-?\d|[a-z]-?\d.*\d-?[a-z])", re.IGNORECASE)
+_TOKEN = re.compile(r"^(?=[\w-]{12,64}$).*(\d-?[a-z].*[a-z]-?\d|[a-z]-?\d.*\d-?[a-z])", re.IGNORECASE)
 _RESULT_SUFFIX = re.compile(r"_(confidence|name|probability_\d+|outlier_score)$")
 _CLOCK = re.compile(r"\d{1,3}(:[0-5]\d){1,2}(\.\d+)?( ?[ap]m)?", re.IGNORECASE)
 

@@ -117,10 +117,10 @@ def _rate(text: str) -> float | None:
     for word, number in known.TIMES.items():
         text = re.sub(rf"\b{word}", str(number), text)
     # "Every 2-3 months" and "3개월에 1회" count periods.
-    periods = re.search(r"(?:every|in) (?:\d+\D{1,4})?(\d+)|(\d+) ?(?:개월|달|주|년|일)에", text)
+    periods = re.search(r"(?:every|in) (?:\d+\D{1,4})?(\d\d?)|(\d\d?) ?(?:개월|달|주|년|일)에", text)
     if periods:
         days, text = days * int(periods[1] or periods[2]), text.replace(periods[0], "")
-    times = [int(number) for number in re.findall(r"\d+", text)] or [1]
+    times = [float(number) for number in re.findall(r"\d+", text)] or [1]
     less, more = re.search(r"less|fewer|almost|nearly|거의|미만", text), re.search(r"more|\+|이상", text)
     return sum(times) / len(times) / (days or 1) * (0.9 if less else 1.1 if more else 1)
 
