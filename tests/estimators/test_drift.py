@@ -197,3 +197,16 @@ _CHANGES = [(0, (-1, 1)), (1, (1, 4)), (0.1, (0, 1.2))]  # the usual and other s
 def test_a_column_that_had_one_level_may_have_another():
     model = KPrototypes(3, random_state=0).fit(month(0).assign(wave="first"))
     assert not model.drift(month(1).assign(wave="second"))
+
+
+def test_a_new_code_for_a_blank_is_told(model):
+    later = month(1, 2000)
+    (found,) = model.drift(later.assign(mass=later.mass.mask(later.index % 12 == 0, 999)))
+    assert (found.column, found.is_refused) == ("mass", False) and "is outside" in found.text
+
+
+def test_names_in_another_case_match_unless_the_fit_had_both(model):
+    assert np.array_equal(model.predict(month(0).rename(columns=str.upper)), model.predict(month(0)))
+    both = KPrototypes(2, random_state=0).fit(month(0).assign(MASS=month(1).mass))
+    with pytest.raises(InputError, match="'MASS', which this table lacks"):
+        both.predict(month(1))

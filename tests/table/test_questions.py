@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from chainmodes import ChainMixture, KModes, load, read_table
+from chainmodes import ChainMixture, InputError, KModes, load, read_table
 from chainmodes._engines import SERIAL, MemoryParts
 from chainmodes._sources import source_of
 from chainmodes._table import ColumnOptions, Form, Rows, Table, read_frame
@@ -299,3 +299,17 @@ def test_a_list_is_found_beside_none_and_what_several_wrote_in():
     cells = [", ".join(np.array(["Bus", "Car", "Train"])[row]) or "None" for row in ticks]
     cells[:12] = ["Bus, Ferry", "Car, Taxi", "Train, Horse"] * 4
     assert {"Bus", "Car", "Train"} <= {c.choice for c in table_of(pl.DataFrame({"x": cells})).schema.used}
+
+
+@pytest.mark.parametrize("nothing", ["NA", "n/a", "-99"])
+def test_what_a_later_file_writes_for_nothing_is_no_tick(nothing):
+    frame = frame_of("question - choice")
+    model, later = KModes(3, random_state=0).fit(frame), frame.select(pl.all().replace("", nothing))
+    assert np.array_equal(model.transform(later), model.transform(frame))
+
+
+def test_a_later_list_may_have_another_separator_but_not_codes_for_words():
+    model = KModes(3, random_state=0).fit(frame_of("commas"))
+    assert np.array_equal(model.transform(frame_of("lines")), model.transform(frame_of("commas")))
+    with pytest.raises(InputError, match="unseen values"):
+        model.predict(frame_of("codes"))

@@ -16,6 +16,7 @@ LEAST_ROWS = 20
 """Fewer rows, or fewer cells that a column should have filled, are not judged."""
 _LEAST_CHANGE = 0.1
 _LEAST_OUTSIDE = 0.1  # of the numbers, beyond the fitted range
+_LEAST_STRAYS = 0.03
 _COLUMN_ERRORS, _CLUSTER_ERRORS = 4.5, 3  # standard errors; columns make hundreds of comparisons
 
 Unseen = Mapping[Name, Counter[Any]]
@@ -59,6 +60,7 @@ def column_drift(baseline: Baseline, tally: Tally, n_rows: int, unseen: Unseen |
             or (at >= 0 and _rescaled(column, baseline, tally, at, change.n_filled))
             or change.blanks()
             or (change.numbers(baseline.ruler.binning.edges[at]) if at >= 0 else change.levels())
+            or (at >= 0 and _strayed(column, baseline, tally, at, change.n_filled))
         ):
             yield Drift(column.name, *found)
 
@@ -82,7 +84,7 @@ def _stirred(baseline: Baseline, tally: Tally, n_rows: int) -> NDArray[np.bool_]
     n_then, n_now = cells.spread(sizes * (then, now))
     has_moved = _is_beyond_chance(shares[0], n_then, shares[1], n_now, _COLUMN_ERRORS)
     is_stirred = np.logical_or.reduceat(has_moved, firsts) | (now < 0.6 * then)
-    is_stirred[n_categorical:] |= tally.magnitudes[:, 3] > _LEAST_OUTSIDE * tally.magnitudes[:, 0]
+    is_stirred[n_categorical:] |= tally.magnitudes[:, 3] > _LEAST_STRAYS * tally.magnitudes[:, 0]
     return is_stirred | _is_beyond_chance(then, sizes[0], now, sizes[1], _COLUMN_ERRORS)
 
 
@@ -180,6 +182,19 @@ def _rescaled(column: Column, baseline: Baseline, tally: Tally, at: int, n_fille
         f"is on another scale: about {factor} times {'larger' if mean > mean_then else 'smaller'} than the "
         f"fitted {number(low, 3)} to {number(high, 3)}"
     )
+
+
+def _strayed(column: Column, baseline: Baseline, tally: Tally, at: int, n_filled: float) -> Finding:
+    """Whether too many numbers lie outside the fitted range, as a new code for a blank does."""
+    (n_then, *_, then), (n_now, *_, now) = baseline.tally.magnitudes[at], tally.magnitudes[at]
+    if column.is_date or not (n_then and n_now) or now / n_now < then / n_then + _LEAST_STRAYS:
+        return None
+    if not _is_beyond_chance(
+        then / n_then, n_then / baseline.row_weight, now / n_now, n_filled, _COLUMN_ERRORS
+    ):
+        return None
+    low, high = (number(end, 3) for end in baseline.ruler.ranges[at])
+    return "values", f"is outside {low} to {high} in {_against(now / n_now, then / n_then, 'cells')}"
 
 
 def _most_moved(then: NDArray, n_then: float, now: NDArray, n_now: float) -> int | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
 from .levels import canonical_order, folded
@@ -11,6 +11,7 @@ SEPARATORS = (";", "|", "\n", ",", "/", " ")
 _MOST_CHOICES = 200
 _MOST_CELLS = 5_000  # the commonest distinct cells are evidence enough
 _MOST_PARTS = 12  # of one choice
+_LETTER, _CODES = re.compile(r"[^\W\d]"), re.compile(r"\d\d?([,;| ]+\d\d?)*")
 
 Parts = tuple[str, ...]
 
@@ -25,7 +26,25 @@ def split(text: str, separator: str) -> Parts:
     return tuple(part for part in map(str.strip, parts) if part)
 
 
-def chosen(text: str, choices: Mapping[Parts, int], separator: str) -> set[int]:
+def choice_reader(choices: Sequence[str], separator: str) -> Callable[[str], set[int] | None]:
+    """Gives the positions of the choices that a cell lists, or None for codes in place of their words.
+
+    A later file may part them otherwise, as Google Forms and Google Sheets do.
+    """
+    marks = dict.fromkeys([separator, *SEPARATORS[:4]])
+    keys = {mark: {key_of_choice(c, mark): i for i, c in enumerate(choices)} for mark in marks}
+    are_words = all(map(_LETTER.search, choices))
+
+    def read(text: str) -> set[int] | None:
+        for mark in marks:
+            if found := _chosen(text, keys[mark], mark):
+                return found
+        return None if are_words and _CODES.fullmatch(text) else set()
+
+    return read
+
+
+def _chosen(text: str, choices: Mapping[Parts, int], separator: str) -> set[int]:
     """Which of `choices`, each given by `key_of_choice`, a cell holds. The longest match goes first."""
     parts, found, start = key_of_choice(text, separator), set(), 0
     while start < len(parts):

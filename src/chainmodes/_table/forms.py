@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError
-from .cells import blank_keys, values_of
-from .choices import chosen, key_of_choice
+from .cells import blank_keys, is_placeholder, values_of
+from .choices import choice_reader
 from .columns import YES_OR_NO, Column, Form
 from .levels import Key, Level, Name, key_of, loosely
 from .notation import Notation
@@ -23,6 +23,12 @@ _NO, _YES = YES_OR_NO
 
 def is_on(value: Level) -> bool:
     return value is not None and loosely(key_of(value) or 0) == 1
+
+
+def _is_untouched(value: Level, own: Key) -> bool:
+    """Whether a box holds what other programs write for nothing, such as NA or -99, and not its `own`."""
+    key = loosely(key_of(value) or 0)
+    return key != own and (is_placeholder(key) and key not in ABSENT if isinstance(key, str) else key < 0)
 
 
 def read_values(
@@ -44,7 +50,11 @@ def read_values(
     }
 
     def categories(name: Name) -> Categories:
-        return as_categories(inputs[name], values[name])
+        found = as_categories(inputs[name], values[name])
+        if inputs[name].form is not Form.BOX:
+            return found
+        own = loosely(key_of(inputs[name].choice) or 0)
+        return replace(found, values=[None if _is_untouched(v, own) else v for v in found.values])
 
     @cache
     def answered(names: tuple[Name, ...]) -> NDArray[np.uint8]:
@@ -53,11 +63,10 @@ def read_values(
 
     @cache
     def ticked(name: Name) -> tuple[dict[Name, int], list[set[int] | None]]:
-        """For each distinct cell, the numbers of the choices that it lists."""
+        """For each distinct cell, the numbers of the choices that it lists, if it can be read."""
         columns = [column for column in used if column.form is Form.CHOICE and column.inputs == (name,)]
-        separator = columns[0].separator
-        numbers = {key_of_choice(str(column.choice), separator): i for i, column in enumerate(columns)}
-        found = [None if v is None else chosen(str(v), numbers, separator) for v in categories(name).values]
+        read = choice_reader([str(column.choice) for column in columns], columns[0].separator)
+        found = [None if value is None else read(str(value)) for value in categories(name).values]
         return {column.name: i for i, column in enumerate(columns)}, found
 
     def read(column: Column) -> RawColumn:
@@ -69,10 +78,12 @@ def read_values(
             return _of_codes(answered(column.inputs) + is_ticked, YES_OR_NO)
         if column.form is Form.CHOICE:
             numbers, cells = ticked(column.inputs[0])
+            source = categories(column.inputs[0])
             answers = [
-                None if cell is None else _YES if numbers[column.name] in cell else _NO for cell in cells
+                value if cell is None else _YES if numbers[column.name] in cell else _NO
+                for value, cell in zip(source.values, cells, strict=True)
             ]
-            return replace(categories(column.inputs[0]), values=answers, order=None)  # type: ignore[arg-type]
+            return replace(source, values=answers, order=None)
         if column.form is Form.ONE_HOT:
             levels = [level for level in column.levels if level is not None]
             n_set, codes = np.zeros((2, len(answered(column.inputs))), np.int16)

@@ -91,8 +91,9 @@ class Schema:
         is_unnamed = list(names) == list(range(len(names)))
         by_text, wanted = {str(name): name for name in names}, [n for n in self.inputs if n not in without]
         if any(str(name) not in by_text for name in wanted):  # a file's names come with single spaces
-            squeezed = {" ".join(text.split()): name for text, name in by_text.items()}
-            found = ((str(name), " ".join(str(name).split())) for name in wanted)
+            spare = by_text.keys() - set(map(str, self.names))
+            squeezed = {_loose_name(text): name for text, name in by_text.items() if text in spare}
+            found = ((str(name), _loose_name(str(name))) for name in wanted)
             by_text = {text: squeezed[key] for text, key in found if key in squeezed} | by_text
         absent = [name for name in wanted if str(name) not in by_text]
         if self.library != "numpy" and not absent:
@@ -242,6 +243,10 @@ class Schema:
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise InputError(f"column_weights must be finite, not negative and not all zero; got {given!r}.")
         return weights
+
+
+def _loose_name(name: str) -> str:
+    return " ".join(name.split()).casefold()
 
 
 def _is_answer(value: Level) -> bool:

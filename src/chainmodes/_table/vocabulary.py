@@ -39,7 +39,9 @@ MISSING_CODES = frozenset(
     | {-1, -2, -3, -7, -8, -9, -66, -77, -88, -97, -98, -99, -888, -997, -998, -999, -9999, -99999}
 )
 TICKS = _set("1 | x | y | yes | true | on | checked | selected | ✓ | ✔ | o | v | 예 | ja | oui | sí")
-ABSENT = frozenset({0, "f", "no", "n", "absent", "none", "negative", "neg", "-", "unchecked", "not selected"})
+ABSENT = frozenset(
+    {0, "f", "no", "n", "absent", "none", "negative", "neg", "-", "off", "unchecked", "not selected"}
+)
 NEGATION = re.compile(r"^(no|not|never|kein\w*|sin|pas)\b.|없|안 ?함|미(가입|사용|이용)")
 
 # Units: the spellings of each, what it measures, and its size
