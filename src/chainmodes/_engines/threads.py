@@ -58,5 +58,9 @@ class Threads:
         """These threads, or none when the work is too small to pay for waking them."""
         return self if n_cells >= 500_000 else SERIAL
 
+    def for_columns(self, n_rows: int, n_columns: int) -> "Threads":
+        """Likewise for work by column, which on short columns is mostly Python's and so gains nothing."""
+        return self.for_work(n_rows * n_columns) if n_rows >= 5000 else SERIAL
+
 
 SERIAL = Threads(1)

@@ -45,7 +45,7 @@ def read_frame(
     _check_width(*frame.shape)
     series = {_plain_name(name): frame.get_column(name) for name in frame.columns}
     kinds = kinds_of(list(series))
-    columns = threads.for_work(len(frame) * len(series)).run(
+    columns = threads.for_columns(*frame.shape).run(
         lambda name: read_column(name, series[name], kinds.get(name), file), series
     )
     named = dict(zip(series, columns, strict=True))
@@ -134,7 +134,7 @@ def _as_matrix(data: Any) -> NDArray:
 
 def _read_matrix(matrix: NDArray, kinds_of: KindsOf, threads: Threads) -> RawTable:
     _check_width(*matrix.shape)
-    threads = threads.for_work(matrix.size)
+    threads = threads.for_columns(*matrix.shape)
     kinds, columns = kinds_of(range(matrix.shape[1])), _transposed(matrix, threads)
 
     def read(j: int) -> RawColumn:
