@@ -1,5 +1,6 @@
 """What chainmodes raises and warns of, and the limits past which it refuses input."""
 
+import contextlib
 import importlib
 import sys
 import traceback
@@ -12,7 +13,7 @@ MAX_COLUMNS = 10_000
 MAX_LEVELS = 200_000
 MAX_CELL_CHARACTERS = 1_000_000
 
-_PACKAGE = str(Path(__file__).parent)
+_INSIDE = str(Path(__file__).parent), contextlib.__file__  # a fit warns from within a context manager
 
 
 class InputError(ValueError):
@@ -31,7 +32,7 @@ def warn(notices: Iterable[str]) -> None:
     """Warn of each notice, from the nearest line outside this package."""
     for notice in notices:
         files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
-        depth = next((depth for depth, file in enumerate(files, 1) if not file.startswith(_PACKAGE)), 1)
+        depth = next((depth for depth, file in enumerate(files, 1) if not file.startswith(_INSIDE)), 1)
         warnings.warn(notice, ChainmodesWarning, stacklevel=depth)
 
 

@@ -107,6 +107,7 @@ def test_a_fit_that_is_cut_short_says_so():
     with pytest.warns(ChainmodesWarning) as caught:
         model = LatentClassAnalysis(3, max_iter=1, random_state=0).fit(survey(500)[ITEMS])
     assert "has not converged" in str(caught[0].message)
+    assert caught[0].filename == __file__
     assert not model.converged_
 
 
