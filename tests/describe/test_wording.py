@@ -89,6 +89,16 @@ def test_shares_are_of_those_who_answered():
         (AGREEMENT, "Agree or more", "Strongly disagree to Neutral"),
         ([6, 7, 8, 9, 10], "9 or 10", "6 to 8"),
         (["Under 25", "25-34", "35-44", "45-54", "55-64"], "45-64", "44 or less"),
+        (
+            ["0-1 months", "2-5 months", "1-2 years", "3-5 years", "Longer"],
+            "3 years or more",
+            "0 months to 2 years",
+        ),
+        (
+            ["Never", "Yearly", "Monthly", "2-3 times a week", "Daily"],
+            "2-3 times a week or more",
+            "Never to Monthly",
+        ),
     ],
 )
 def test_an_ordinal_column_has_spans_of_levels(scale, high, low):

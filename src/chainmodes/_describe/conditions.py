@@ -23,7 +23,7 @@ _MOST_CUTS = 3
 # What a further cut must gain, as a share of the first one's gain. Where clusters are merely shifted along a
 # column, a second cut gains about a quarter.
 _LEAST_GAIN = 1 / 3
-_BAND = re.compile(r"(\D{0,3}\d[\d,.]*\w?)(\s*(?:-|–|~|to)\s*)(\D{0,3}\d[\d,.]*.*)")
+_BAND = re.compile(r"(\D{0,3}\d[\d,.]*\w?)(\s*(?:-|–|~|to)\s*)(\D{0,3}\d[\d,.]*(.*))")
 
 
 class Range(NamedTuple):
@@ -194,15 +194,17 @@ def _runs(cuts: Sequence[int], n_groups: int) -> Iterator[tuple[int, int, int]]:
 def _span_text(column: Column, levels: Sequence[Any], side: int) -> str:
     """As "Agree or more", "8 to 10", or "25-44" for the levels "25-34" and "35-44"."""
     low, high = (shortened(figure(level), 40) for level in (levels[0], levels[-1]))
-    start, end = _BAND.fullmatch(low), _BAND.fullmatch(high)
+    # The numbers in a step such as "2-3 times a month" are no bounds.
+    start, end = (None if column.is_rating else _BAND.fullmatch(text) for text in (low, high))
     if len(levels) == 1:
         return low
+    least = start[1] + start[4] * start[1][-1].isdigit() if start else low  # with its unit
     if start and end:
-        return start[1] + start[2] + end[3]
+        return start[1] + start[2] + end[3] if start[4] == end[4] else f"{least} to {end[3]}"
     # On a scale with two poles, "Disagree or more" and "Disagree or less" could each mean the other.
     is_clear = not column.is_rating or (side > 0 and 2 * len(levels) <= len(column.levels))
     if side and is_clear and isinstance(levels[0], str):
-        return f"{start[1] if start else low} or more" if side > 0 else f"{end[3] if end else high} or less"
+        return f"{least} or more" if side > 0 else f"{end[3] if end else high} or less"
     if side and len(low + high) > 48:
         return f"from {low} up" if side > 0 else f"up to {high}"
     return f"{low} {'or' if len(levels) == 2 else 'to'} {high}"

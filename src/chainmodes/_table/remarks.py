@@ -62,9 +62,9 @@ def _on_spellings(keys: list[Key], spellings: Mapping[Key, Key | None]) -> Itera
 
 def _on_notation(writing: Writing, notation: Notation) -> Iterator[str]:
     if notation.unit:
-        yield f"{quoted(notation.unit)} is the unit of the numbers"
+        yield f"the numbers are in {notation.unit}"
     if converted := [unit for unit in notation.other_units if notation.factor(unit)]:
-        yield f"numbers in {listed(converted)} are converted"
+        yield f"numbers in {', '.join(converted)} are converted"
     if notation.is_padded:
         yield "leading zeros pad numbers"
     if notation.date_order and writing.doubtful:
