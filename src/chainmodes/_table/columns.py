@@ -1,7 +1,7 @@
 """A fitted column: its kind, and how its values become codes or numbers and back."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -177,14 +177,23 @@ def find_column(wanted: Name, names: Sequence[Name]) -> Name:
 
 def find_columns(wanted: Iterable[Name], names: Sequence[Name]) -> list[Name]:
     """The columns that names, positions or patterns mean. In a pattern, * is any text and ? one letter."""
-    found: list[Name] = []
-    for each in wanted:
-        if not is_pattern(each, names):
-            found.append(find_column(each, names))
-            continue
-        pattern = re.compile(re.escape(str(each)).replace(r"\*", ".*").replace(r"\?", "."), re.DOTALL)
-        found += [name for name in names if pattern.fullmatch(str(name))] or [find_column(each, names)]
-    return list(dict.fromkeys(found))
+    find = column_finder(names)
+    return list(dict.fromkeys(name for each in wanted for name in find(each)))
+
+
+def column_finder(names: Sequence[Name]) -> Callable[[Name], list[Name]]:
+    """What finds the columns of one name, position or pattern; those of a name without a search."""
+    known = {name: name for name in names}
+
+    def find(wanted: Name) -> list[Name]:
+        if isinstance(wanted, str | int) and wanted in known:
+            return [known[wanted]]
+        if not is_pattern(wanted, names):
+            return [find_column(wanted, names)]
+        pattern = re.compile(re.escape(str(wanted)).replace(r"\*", ".*").replace(r"\?", "."), re.DOTALL)
+        return [name for name in names if pattern.fullmatch(str(name))] or [find_column(wanted, names)]
+
+    return find
 
 
 def is_pattern(wanted: Name, names: Sequence[Name]) -> bool:

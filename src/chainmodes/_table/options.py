@@ -10,7 +10,7 @@ import numpy as np
 from .._engines import SERIAL, Threads
 from .._errors import InputError
 from .._wording import listed
-from .columns import Column, Form, Kind, find_column, find_columns, is_pattern
+from .columns import Column, Form, Kind, column_finder, find_column, find_columns, is_pattern
 from .frames import read_frame
 from .levels import Level, Name, plain
 from .raw import RawTable
@@ -79,8 +79,9 @@ class ColumnOptions:
         """What was said of each of `names`. A name prevails over a pattern."""
         given = dict.fromkeys(names, Given())
         given |= dict.fromkeys(self._listed_categorical(names), Given(Kind.NOMINAL))
+        find = column_finder(names)
         for wanted in sorted(self.kinds, key=lambda wanted: not is_pattern(wanted, names)):
-            given |= dict.fromkeys(find_columns([wanted], names), _parse_kind(wanted, self.kinds[wanted]))
+            given |= dict.fromkeys(find(wanted), _parse_kind(wanted, self.kinds[wanted]))
         left_out = set(find_columns(_as_list(self.profile), names))
         if isinstance(self.weights, str):
             left_out.add(find_column(self.weights, names))

@@ -13,7 +13,7 @@ from .._engines import SERIAL, Threads
 from .._errors import InputError
 from .._kernels.encoding import recode
 from .._wording import listed, quoted
-from .columns import Column, Form, Kind, find_columns
+from .columns import Column, Form, Kind, column_finder
 from .forms import as_categories, input_values, read_values
 from .levels import Level, Name, as_number, key_of
 from .notation import figure_of
@@ -223,12 +223,13 @@ class Schema:
         if given is None:
             return np.ones(len(self.used))
         known = names + [column.name for column in self.used if column.name not in self.inputs]
+        by_name, by_position = column_finder(known), column_finder(names)
         try:
             pairs = given.items() if hasattr(given, "items") else zip(names, list(given), strict=True)
             weight_of = {
                 name: float(weight)
                 for key, weight in pairs
-                for name in find_columns([key], known if isinstance(key, str) else names)
+                for name in (by_name if isinstance(key, str) else by_position)(key)
             }
         except (TypeError, ValueError) as error:
             raise InputError(
@@ -239,7 +240,7 @@ class Schema:
             [c.name] if c.form in (Form.PLAIN, Form.BOX) or c.name in weight_of else c.inputs
             for c in self.used
         )
-        weights = np.array([np.mean([weight_of.get(name, 1.0) for name in each]) for each in own])
+        weights = np.array([sum(weight_of.get(name, 1.0) for name in each) / len(each) for each in own])
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise InputError(f"column_weights must be finite, not negative and not all zero; got {given!r}.")
         return weights
