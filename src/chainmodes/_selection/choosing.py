@@ -20,11 +20,12 @@ from .._methods.method import check_count
 from .._methods.mixture import MixtureMethod
 from .._methods.mixture.association import by_association
 from .._methods.mixture.chance import beats_chance, beyond_shuffled, shuffled
+from .._methods.mixture.humps import overlaps
 from .._methods.mixture.method import SEARCH_ROWS
 from .._methods.mixture.redundancy import with_repeats
 from .._methods.mixture.search import Search
 from .._table import Table
-from .continuum import Scores, overlaps
+from .continuum import Scores
 from .geometry import points, silhouette
 from .path import Path
 from .resampling import observations

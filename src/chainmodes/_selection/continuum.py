@@ -3,35 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._methods.mixture.humps import TOUCHING, deepest_valley, is_one_hump, overlaps
 from .._methods.mixture.projection import principal_axes, standardised
 from .._methods.mixture.search import Fit, Search
 from .._table import Kind
 
-_NO_VALLEY = 0.3  # the overlap from which two normal humps of one size merge into one
-_SLIGHT = 0.05  # nats per row, which clusters gain by drawing the shape of one hump
-_TOUCHING = 0.08
 _IN_LINE = 0.93  # of the variance between clusters
 _THIN_MIDDLE = 0.42
 _MOST_LEVELS = 8
 _LOADING = 0.45
-
-
-def overlaps(search: Search, fit: Fit) -> NDArray[np.float64]:
-    """For each two clusters, the share of the smaller that lies under the other's density."""
-    posteriors, weights = fit.centres.posteriors(search.rows).T, search.rows.weights
-    common = np.array([(np.minimum(posteriors, own) * weights).sum(axis=1) for own in posteriors])
-    sizes = common.diagonal() + 1e-9
-    return common / np.minimum.outer(sizes, sizes) * ~np.eye(len(sizes), dtype=bool)
-
-
-def deepest_valley(overlaps: NDArray[np.float64]) -> float:
-    """The least overlap that must be crossed to reach every cluster from the first (Prim, 1957)."""
-    reach, is_left, deepest = overlaps[0].copy(), np.arange(len(overlaps)) > 0, 1.0
-    while is_left.any():
-        nearest = int(np.where(is_left, reach, -1).argmax())
-        deepest, is_left[nearest] = min(deepest, float(reach[nearest])), False
-        reach = np.maximum(reach, overlaps[nearest])
-    return deepest
 
 
 class Scores:
@@ -61,10 +41,10 @@ class Scores:
 
         Two clusters always lie in a line. They are bands if they only part people who lean high and low.
         """
-        search, valley = self._search, deepest_valley(overlaps(self._search, fit))
-        if valley < _TOUCHING:
+        search = self._search
+        if deepest_valley(overlaps(search, fit)) < TOUCHING:
             return False
-        if valley > _NO_VALLEY and search.criterion(fit) < _SLIGHT * search.n_rows:
+        if is_one_hump(search, fit):
             return True
         shares = fit.centres.posteriors(search.rows).T * search.rows.weights
         centres = shares @ self._scores.T / np.sqrt(shares.sum(axis=1, keepdims=True) + 1e-9)

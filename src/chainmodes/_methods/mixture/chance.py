@@ -36,10 +36,15 @@ def beyond_shuffled(search: Search, chance: Search, fit: Fit) -> tuple[float, fl
     return search.criterion(fit), chance.criterion(rival) - max(independent - search.undivided.cost, 0)
 
 
+def margin(search: Search, fit: Fit) -> float:
+    """The part of the criterion that is no fluke."""
+    return search.criterion(fit) - _SURE * search.noise(fit) / max(len(fit.centres) - 1, 1) ** 0.5
+
+
 def beats_chance(search: Search, fit: Fit) -> bool:
     """Whether the clusters pay their penalty, and by more than they do once the columns are shuffled."""
-    margin = search.criterion(fit) - _SURE * search.noise(fit) / np.sqrt(max(len(fit.centres) - 1, 1))
+    sure = margin(search, fit)
     # Chance gains about the penalty, never twice that. Only a number's shape can gain more.
-    if margin <= 0 or (margin > search.penalty(fit) and not len(search.rows.numbers)):
-        return bool(margin > 0)
-    return bool(margin > CLEARLY * beyond_shuffled(search, shuffled(search), fit)[1])
+    if sure <= 0 or (sure > search.penalty(fit) and not len(search.rows.numbers)):
+        return sure > 0
+    return bool(sure > CLEARLY * beyond_shuffled(search, shuffled(search), fit)[1])

@@ -11,15 +11,16 @@ from ..._table import Rows, Schema, Table
 from ..loop import Run, converge
 from ..method import Method
 from .association import by_association
-from .chance import beats_chance
-from .families import Family
+from .chance import beats_chance, margin
+from .families import Family, Gaussian
 from .families.base import SearchRows
+from .humps import is_one_hump
 from .model import Mixture
 from .redundancy import with_repeats
 from .regression import with_offsets, with_remarks
 from .search import MANY, TOLERANCE, Fit, Search, most_passes, relative
 from .starts import Partitions
-from .structure import families_of
+from .structure import families_of, uncorrelated
 
 SEARCH_ROWS = 4096
 _MOST_COUNTED = 1e25
@@ -72,7 +73,9 @@ class MixtureMethod(Method):
             if found is None and (repeating := with_repeats(search)) and not beats_chance(search, fit):
                 found = repeating, repeating.plain(k, n_runs) if n_runs else repeating.best(k)
             search, fit = found or (search, fit)
-            if shifted := with_offsets(search, fit):
+            if bands := _bands(search, fit):
+                fit = bands
+            elif shifted := with_offsets(search, fit):
                 fit = shifted.finish(shifted.begin(search.labels(fit), k))
                 fit = fit if n_runs else shifted.regrouped(fit, patience=1)
         return self.finish(fit, search.rows, table)
@@ -92,3 +95,16 @@ class MixtureMethod(Method):
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Mixture:
         return Mixture.restore(schema, n_clusters, state)
+
+
+def _bands(search: Search, fit: Fit) -> Fit | None:
+    """Where no groups are left once correlation is set aside, the useful segments are bands along it."""
+    mixture, rows = search.unfitted, search.rows
+    correlated = [family for family in mixture.of_type(Gaussian) if len(family.measures.scales) > 1]
+    if not correlated or not is_one_hump(search, fit):
+        return None
+    families = [family for family in mixture.families if family not in correlated]
+    families += [each for family in correlated for each in uncorrelated(family, rows)]
+    plain, k = Mixture.unfitted(mixture.schema, families, mixture.smoothing), len(fit.centres)
+    bands = (search := Search.of(plain, rows, k, search.max_iter, search.rng)).quick(k)
+    return bands if bands.statistics.sizes.all() and margin(search, bands) > 0 else None

@@ -58,6 +58,13 @@ def families_of(table: Table, rows: Rows, weights: NDArray[np.float64], is_indep
     return families + [Ratings.unfitted(battery, float(weights[battery.sources[0]])) for battery in batteries]
 
 
+def uncorrelated(family: Gaussian, rows: Rows) -> list[Gaussian]:
+    """A family for each of its numbers or, where they are many, for those most along their first axis."""
+    scales, axes = family.measures.scales, family.measures.axes
+    kept = np.argsort(-np.abs(axes[0]), kind="stable")[:_N_AXES] if len(axes) else range(len(scales))
+    return [Gaussian.unfitted(_measures([scales[j]], rows), family.weight) for j in sorted(kept)]
+
+
 def _category(schema: Schema, j: int, rows: Rows) -> Coded:
     """Thin levels have no say: each would only hold its few rows wherever they began."""
     n_levels, most = int(schema.n_levels[j]), max(_FEW_LEVELS, int(rows.weights.sum() / _ROWS_PER_LEVEL))

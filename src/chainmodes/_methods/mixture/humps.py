@@ -1,0 +1,35 @@
+"""Whether there are valleys between a fit's clusters, or they only draw the shape of one hump."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .chance import margin
+from .search import Fit, Search
+
+TOUCHING = 0.08  # the overlap below which two clusters are plainly apart
+_NO_VALLEY = 0.3  # the overlap from which two normal humps of one size merge into one
+_SLIGHT = 0.05  # nats per row, which clusters gain by drawing the shape of one hump
+
+
+def is_one_hump(search: Search, fit: Fit) -> bool:
+    if margin(search, fit) > _SLIGHT * search.n_rows:
+        return False
+    return deepest_valley(overlaps(search, fit)) > (_NO_VALLEY if margin(search, fit) > 0 else TOUCHING)
+
+
+def overlaps(search: Search, fit: Fit) -> NDArray[np.float64]:
+    """For each two clusters, the share of the smaller that lies under the other's density."""
+    posteriors, weights = fit.centres.posteriors(search.rows).T, search.rows.weights
+    common = np.array([(np.minimum(posteriors, own) * weights).sum(axis=1) for own in posteriors])
+    sizes = common.diagonal() + 1e-9
+    return common / np.minimum.outer(sizes, sizes) * ~np.eye(len(sizes), dtype=bool)
+
+
+def deepest_valley(overlaps: NDArray[np.float64]) -> float:
+    """The least overlap that must be crossed to reach every cluster from the first (Prim, 1957)."""
+    reach, is_left, deepest = overlaps[0].copy(), np.arange(len(overlaps)) > 0, 1.0
+    while is_left.any():
+        nearest = int(np.where(is_left, reach, -1).argmax())
+        deepest, is_left[nearest] = min(deepest, float(reach[nearest])), False
+        reach = np.maximum(reach, overlaps[nearest])
+    return deepest
