@@ -3,8 +3,8 @@
     python benchmarks/choosing_k.py
     python benchmarks/choosing_k.py --parts planted none --method kmodes
 
-Generated tables use `REPORTED_SEEDS`; tune on other seeds only. The public tables are read from the folder
-in CHAINMODES_DATA.
+Generated tables use `SEEDS`; tune on other seeds only. The public tables are read from the folder in
+CHAINMODES_DATA.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from generated import ASSOCIATIONS, DISTRACTIONS, FAMILIES, REPORTED_SEEDS, generate
+from generated import ASSOCIATIONS, DISTRACTIONS, FAMILIES, generate
 from quality import CATEGORICAL, MIXED, SUITES, public_table
 from sklearn.metrics import adjusted_rand_score
 
@@ -24,6 +24,7 @@ from chainmodes._selection.choosing import DEFAULT_KS, Chooser
 from chainmodes._table import ColumnOptions, Table
 
 Lines = Iterator[tuple[object, ...]]
+SEEDS = (2001, 2002, 2003)
 
 
 def chosen_k(method: str, frame: object, seed: int = 0) -> int:
@@ -47,7 +48,7 @@ def planted(method: str) -> Lines:
                 method, around_modes(np.random.default_rng([seed, k, percent]), n_rows, k, percent / 100)
             )
             == k
-            for seed, k in product(REPORTED_SEEDS, range(2, 9))
+            for seed, k in product(SEEDS, range(2, 9))
         ]
         yield f"{n_rows:,}", f"{percent}%", f"{sum(hits)} of {len(hits)}"
 
@@ -68,13 +69,11 @@ def none(method: str) -> Lines:
         scores = rng.normal(size=(n_rows, 1)) * loadings + rng.normal(0.4, 1, (n_rows, 12))
         return 1 + np.digitize(scores, np.linspace(-3, 3, n_levels + 1)[1:-1])
 
-    shapes = list(product((150, 1000, 20_000), (2, 5, 12), REPORTED_SEEDS))
+    shapes = list(product((150, 1000, 20_000), (2, 5, 12), SEEDS))
     groups = {
         "car and nursery": (public_table(name, 0).frame for name in ("car", "nursery")),
-        "public tables, columns shuffled": (
-            shuffled(*case) for case in product(CATEGORICAL + MIXED, REPORTED_SEEDS)
-        ),
-        "ratings of one factor": (ratings(*case) for case in product((300, 3000), (3, 5, 7), REPORTED_SEEDS)),
+        "public tables, columns shuffled": (shuffled(*case) for case in product(CATEGORICAL + MIXED, SEEDS)),
+        "ratings of one factor": (ratings(*case) for case in product((300, 3000), (3, 5, 7), SEEDS)),
         "one correlated Gaussian cloud": (cloud(*shape) for shape in shapes),
         "one correlated log-normal cloud": (np.exp(cloud(*shape) / 3) for shape in shapes),
     }
@@ -87,7 +86,7 @@ def none(method: str) -> Lines:
 def families(method: str) -> Lines:
     yield "generated family", "true k", "chosen, by seed"
     for name, family in (FAMILIES | DISTRACTIONS | ASSOCIATIONS).items():
-        cases = [generate(family, seed) for seed in REPORTED_SEEDS]
+        cases = [generate(family, seed) for seed in SEEDS]
         yield name, cases[0].n_classes, ", ".join(str(chosen_k(method, case.frame)) for case in cases)
 
 

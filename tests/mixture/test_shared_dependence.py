@@ -94,3 +94,20 @@ def test_none_of_these_does_not_untick_a_cluster_into_being():
     boxes = {f"Puddings? - {c}": np.where(line, c, None) for c, line in zip(choices, ticks, strict=True)}
     plain = pd.DataFrame(codes).add_prefix("q")
     assert score(plain.assign(**boxes), truth)[0] > 0.9 * score(plain, truth)[0] > 0.3
+
+
+@pytest.mark.parametrize("n_columns", [6, 60])
+def test_clusters_asked_of_a_continuum_are_bands_along_it(n_columns):
+    rng = np.random.default_rng(0)
+    factor = rng.normal(size=N)
+    X = np.outer(factor, rng.uniform(0.8, 2, n_columns)) + rng.normal(size=(N, n_columns))
+    labels = ChainMixture(3, random_state=0).fit_predict(X)
+    assert pd.Series(factor).groupby(labels).transform("mean").var() > 0.7  # the best three bands give 0.81
+
+
+def test_codes_whose_modes_happen_to_lie_along_their_order_are_no_ratings():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=N)
+    modes = np.array([[0, 2, 4, 2, 0, 2, 4, 0], [2, 4, 2, 0, 2, 0, 2, 4]])[truth]
+    X = np.where(rng.random(modes.shape) < 0.3, rng.integers(5, size=modes.shape), modes)
+    assert [family.name for family in score(X, truth)[1].model_.centres.families] == ["categorical"]

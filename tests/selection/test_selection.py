@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import generated
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,7 +11,7 @@ import pytest
 from planted import planted, same_clusters
 from sklearn.metrics import silhouette_score
 
-from chainmodes import InputError, select_k
+from chainmodes import InputError, LatentClassAnalysis, select_k
 from chainmodes._command import main
 from chainmodes._methods import METHODS
 from chainmodes._selection.choosing import Chooser
@@ -53,7 +54,8 @@ def test_every_method_gets_the_model_that_its_number_gives(Estimator):
     assert (one.k, one.criterion, one.silhouette) == (1, 0, None)
     assert max(others, key=lambda c: c.criterion).k == max(others, key=lambda c: c.silhouette).k == 3
     assert all(candidate.shuffled < 20 for candidate in others)
-    assert others[1].stability > 0.95
+    # Maximum likelihood rules a class out for a level that its resampled rows happen to lack.
+    assert others[1].stability > (0.9 if Estimator is LatentClassAnalysis else 0.95)
     assert "3 *" in repr(selection)
 
 
@@ -215,3 +217,13 @@ def test_the_command_imports_nothing_heavy():
         "assert not {'sklearn', 'scipy.stats', 'pandas', 'matplotlib', 'jinja2'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, CUSTOMERS], check=True, capture_output=True)
+
+
+def test_more_groups_than_the_range_holds_are_not_summarised_as_two():
+    choice = choose(planted(3000, 20, k=30, noise=0.2)[0].astype(str))
+    assert (choice.best_k, choice.verdict) == (10, "range end")
+
+
+def test_groups_that_two_numbers_each_nearly_show_alone_are_groups():
+    case = generated.generate(generated.separated_numbers, 1001)
+    assert choose(case.frame).best_k in (3, 4)

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from chainmodes import ChainMixture, InputError, KModes, load, read_table
+from chainmodes import InputError, KModes, find_views, load, read_table
 from chainmodes._engines import SERIAL, MemoryParts
 from chainmodes._sources import source_of
 from chainmodes._table import ColumnOptions, Form, Rows, Table, read_frame
@@ -274,9 +274,9 @@ def test_exports_give_the_clusters_of_their_cleaned_copies(data_folder):
     for name, known in index.items():
         if known["cleaned_ari"]:
             with warnings.catch_warnings(action="ignore"):
-                labels = ChainMixture(known["k"], random_state=0).fit_predict(
-                    data_folder / "exports" / f"{name}.csv"
-                )
+                first, *_ = find_views(data_folder / "exports" / f"{name}.csv", random_state=0)
+            labels = first.model.labels_
+            assert first.best_k == known["k"], name
             assert adjusted_rand_score(list(known["groups"]), labels) >= known["cleaned_ari"] - 0.05, name
 
 

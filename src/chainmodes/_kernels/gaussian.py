@@ -3,6 +3,8 @@
 Given a row's known numbers, its blanks are normal, and their precision is the blanks' own block of the
 precision matrix. With each blank at its conditional mean, the whole row's distance is that of the known
 numbers alone (Little and Rubin, 2019, chapter 11).
+
+Blanks have kernels of their own, which a table without any need not wait to have compiled.
 """
 
 import math
@@ -75,32 +77,34 @@ def _blank_covariance(precision: NDArray, blanks: NDArray, scratch: NDArray) -> 
     return whiten(scratch[0], len(blanks), scratch[1], scratch[2])
 
 
-@kernel
-def _impute(points: Points, mean: NDArray, precision: NDArray, fills: NDArray, volumes: NDArray) -> None:
+@summing_kernel
+def _impute(points: Points, means: NDArray, precisions: NDArray, fills: NDArray, volumes: NDArray) -> None:
     """Fill in each blank's conditional deviation, and take its part out of its row's log-determinant."""
     values, starts, columns, incomplete, runs = points
-    p = len(mean)
+    p = len(values)
     scratch, deviation, pull = np.empty((3, p, p)), np.empty(p), np.empty(p)
-    for run in range(len(runs) - 1):
-        first = incomplete[runs[run]]
-        blanks = columns[starts[first] : starts[first + 1]]
-        volume = _blank_covariance(precision, blanks, scratch)
-        for i in incomplete[runs[run] : runs[run + 1]]:
-            for j in range(p):
-                deviation[j] = values[j, i] - mean[j]
-            for j in blanks:
-                deviation[j] = 0
-            for a in range(len(blanks)):
-                line, total = precision[blanks[a]], 0.0
+    for cluster in range(len(means)):
+        mean, precision = means[cluster], precisions[cluster]
+        for run in range(len(runs) - 1):
+            first = incomplete[runs[run]]
+            blanks = columns[starts[first] : starts[first + 1]]
+            volume = _blank_covariance(precision, blanks, scratch)
+            for i in incomplete[runs[run] : runs[run + 1]]:
                 for j in range(p):
-                    total -= line[j] * deviation[j]
-                pull[a] = total
-            for a in range(len(blanks)):
-                total = 0.0
-                for b in range(len(blanks)):
-                    total += scratch[2, a, b] * pull[b]
-                fills[starts[i] + a] = total
-            volumes[i] += volume
+                    deviation[j] = values[j, i] - mean[j]
+                for j in blanks:
+                    deviation[j] = 0
+                for a in range(len(blanks)):
+                    line, total = precision[blanks[a]], 0.0
+                    for j in range(p):
+                        total -= line[j] * deviation[j]
+                    pull[a] = total
+                for a in range(len(blanks)):
+                    total = 0.0
+                    for b in range(len(blanks)):
+                        total += scratch[2, a, b] * pull[b]
+                    fills[cluster, starts[i] + a] = total
+                volumes[cluster, i] += volume
 
 
 @kernel
@@ -114,7 +118,6 @@ def _deviations(points: Points, first: int, n: int, mean: NDArray, fills: NDArra
             out[points.columns[cell], i] = fills[cell]
 
 
-@summing_kernel
 def mahalanobis(
     points: Points,
     means: NDArray[np.float64],
@@ -129,16 +132,30 @@ def mahalanobis(
     They are each row's squared distance and log-determinant over its known numbers, each blank's conditional
     deviation from the mean, and the inverse covariances.
     """
+    padded = -(-len(points.values) // 4) * 4
+    roots = np.zeros((len(means), padded, padded))
+    _invert(covariances, roots, precisions, volumes)
+    if len(points.incomplete):
+        _impute(points, means, precisions, fills, volumes)
+    _distances(points, means, roots, fills, distances)
+
+
+@kernel
+def _invert(covariances: NDArray, roots: NDArray, precisions: NDArray, volumes: NDArray) -> None:
+    for cluster in range(len(covariances)):
+        volume = whiten(covariances[cluster], covariances.shape[1], roots[cluster], precisions[cluster])
+        for i in range(volumes.shape[1]):
+            volumes[cluster, i] = volume
+
+
+@summing_kernel
+def _distances(points: Points, means: NDArray, roots: NDArray, fills: NDArray, distances: NDArray) -> None:
+    """Whole tiles only, so that a row's arithmetic does not depend on where in a chunk it lies."""
     p, n_rows = points.values.shape
-    padded = -(-p // 4) * 4
-    # Whole tiles only, so that a row's arithmetic does not depend on where in a chunk it lies.
-    tile, sums = np.zeros((padded, _TILE), np.float32), np.zeros((3, _TILE), np.float32)
-    total, upper, lower, root = sums[0], sums[1], sums[2], np.zeros((padded, padded))
+    tile, sums = np.zeros((roots.shape[1], _TILE), np.float32), np.zeros((3, _TILE), np.float32)
+    total, upper, lower = sums[0], sums[1], sums[2]
     for cluster in range(len(means)):
-        volume, line = whiten(covariances[cluster], p, root, precisions[cluster]), volumes[cluster]
-        for i in range(n_rows):
-            line[i] = volume
-        _impute(points, means[cluster], precisions[cluster], fills[cluster], line)
+        root = roots[cluster]
         for first in range(0, n_rows, _TILE):
             n = min(_TILE, n_rows - first)
             _deviations(points, first, n, means[cluster], fills[cluster], tile)
@@ -178,7 +195,6 @@ def mahalanobis(
                 out[i] = total[i]
 
 
-@summing_kernel
 def moments(
     points: Points,
     means: NDArray[np.float64],
@@ -191,11 +207,18 @@ def moments(
 
     A blank's conditional variance counts by its row's `shares`, and everything else by `weights`.
     """
-    values, starts, columns, incomplete, runs = points
-    p, n_rows = values.shape
-    padded = (p + 4) // 4 * 4
-    sums, scratch = np.zeros((len(means), padded, padded)), np.empty((3, p, p))
-    tile = np.zeros((padded, _TILE), np.float32)
+    padded = (len(points.values) + 4) // 4 * 4
+    sums = np.zeros((len(means), padded, padded))
+    _add_products(points, means, fills, weights, sums)
+    if len(points.incomplete):
+        _add_blank_variances(points, precisions, shares, sums)
+    return sums
+
+
+@summing_kernel
+def _add_products(points: Points, means: NDArray, fills: NDArray, weights: NDArray, sums: NDArray) -> None:
+    p, n_rows = points.values.shape
+    tile = np.zeros((sums.shape[1], _TILE), np.float32)
     for i in range(_TILE):
         tile[p, i] = 1
     for cluster in range(len(means)):
@@ -221,6 +244,18 @@ def moments(
                     for step, (s, t) in enumerate(((u0, v0), (u1, v1), (u2, v2), (u3, v3))):
                         out[a, b + step] += s
                         out[a + 1, b + step] += t
+        for a in range(p):  # from deviations, which single precision needed, back to the numbers themselves
+            for b in range(a + 1):
+                out[a, b] += mean[a] * out[p, b] + mean[b] * out[p, a] + mean[a] * mean[b] * out[p, p]
+        for a in range(p):
+            out[p, a] += mean[a] * out[p, p]
+
+
+@kernel
+def _add_blank_variances(points: Points, precisions: NDArray, shares: NDArray, sums: NDArray) -> None:
+    values, starts, columns, incomplete, runs = points
+    scratch = np.empty((3, len(values), len(values)))
+    for cluster in range(len(sums)):
         for run in range(len(runs) - 1):
             share, first = 0.0, incomplete[runs[run]]
             for i in incomplete[runs[run] : runs[run + 1]]:
@@ -229,13 +264,7 @@ def moments(
             _blank_covariance(precisions[cluster], blanks, scratch)
             for a in range(len(blanks)):
                 for b in range(a + 1):
-                    out[blanks[a], blanks[b]] += share * scratch[2, a, b]
-        for a in range(p):  # from deviations, which single precision needed, back to the numbers themselves
-            for b in range(a + 1):
-                out[a, b] += mean[a] * out[p, b] + mean[b] * out[p, a] + mean[a] * mean[b] * out[p, p]
-        for a in range(p):
-            out[p, a] += mean[a] * out[p, p]
-    return sums
+                    sums[cluster, blanks[a], blanks[b]] += share * scratch[2, a, b]
 
 
 @kernel

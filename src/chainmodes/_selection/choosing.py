@@ -23,7 +23,7 @@ from .._methods.mixture.chance import beats_chance, beyond_shuffled, shuffled
 from .._methods.mixture.humps import overlaps
 from .._methods.mixture.method import SEARCH_ROWS
 from .._methods.mixture.redundancy import with_repeats
-from .._methods.mixture.search import Search
+from .._methods.mixture.search import Fit, Search
 from .._table import Table
 from .continuum import Scores
 from .geometry import points, silhouette
@@ -38,6 +38,7 @@ _BEYOND = 2  # numbers fitted past the largest candidate, to see whether the cri
 _KNEE = 0.1  # a number is natural if all further clusters add less than this share of what its last did
 _WORTH = 0.15
 """The share that a cluster must add: of the average one's gain or, with no knee, of the whole."""
+_PEER = 0.4  # a cluster that adds this share of what the best one did is worth it, however many there are
 _NEARLY_ALL = 0.95
 _APART = 0.03  # the overlap below which a cluster counts however little it adds
 _N_RESAMPLES = 3
@@ -134,7 +135,8 @@ class Chooser:
             path.extend(k)
             with _progress.listening(None):
                 found = by_association(search, path.fits[k])
-            if found:
+            # Chains can in turn imitate many clusters, but not as well as the clusters themselves do.
+            if found and _whole_cost(*found) < min(_whole_cost(search, fit) for fit in path.fits.values()):
                 (chained := Path(found[0])).adopt(search.labels(found[1]), k)
                 return self._explore(chained)
         repeated = {
@@ -161,6 +163,7 @@ class Chooser:
             return Selection(ks[0], verdict, (), n_rows, along), path
         # The share suits a choice among ten. Among fifty, each cluster is due a fifth as much.
         due = _WORTH * criteria[finest] * min(1, DEFAULT_KS[-1] / self.ks[-1])
+        due = min(due, _PEER * np.diff(list(criteria.values())).max())
         ranked = sorted(
             (k for k in criteria if k > 1),
             key=lambda k: abs(k - peak - 0.1) if peak else due * k - criteria[k],
@@ -168,7 +171,7 @@ class Chooser:
         best, *others = [k for k in ranked if k in ks] or ks
         verdict = (
             Verdict.RANGE_END
-            if ranked[0] > self.ks[-1]
+            if ranked[0] > self.ks[-1] or (not peak and finest > best == max(self.ks[-1], DEFAULT_KS[-1]))
             else Verdict.GROUPS
             if peak or best >= finest
             else Verdict.SUMMARY
@@ -241,6 +244,10 @@ class Chooser:
     def _rng(self, purpose: int) -> Generator:
         """A stream for each purpose, so that asking for evidence changes nothing else."""
         return np.random.default_rng([int(deepcopy(self.seed).integers(2**63)), purpose])
+
+
+def _whole_cost(search: Search, fit: Fit) -> float:
+    return search.rank(fit)[1] + search.penalty(fit)
 
 
 def _stand_apart(path: Path, k: int) -> bool:

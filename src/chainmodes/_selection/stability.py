@@ -20,6 +20,9 @@ from .path import Path
 from .resampling import observations, resampled
 
 N_RESAMPLES = 8
+_DOMINANT = (
+    0.75  # a cluster of this share overlaps its like by 0.6 by chance, so the rows outside it judge it
+)
 
 
 def cluster_stability(
@@ -74,4 +77,7 @@ def _refits(
 def _best_overlaps(labels: Labels, others: Labels, k: int) -> NDArray[np.float64]:
     both = np.bincount(labels * k + others, minlength=k * k).reshape(k, k)
     either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
-    return (both / np.maximum(either, 1)).max(axis=1)
+    overlaps, n_rows = both / np.maximum(either, 1), len(labels)
+    of_the_rest = (n_rows - either) / np.maximum(n_rows - both, 1)
+    is_dominant = both.sum(axis=1, keepdims=True) > _DOMINANT * n_rows
+    return np.where(is_dominant, of_the_rest, overlaps).max(axis=1)

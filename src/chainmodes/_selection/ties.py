@@ -64,6 +64,12 @@ class Ties:
     def going_with(self, posteriors: NDArray, columns: list[int]) -> list[int]:
         return np.compress(self._are_sure(*self.explained(posteriors, columns), 0.05), columns).tolist()
 
+    def are_dependent(self, posteriors: NDArray, others: NDArray) -> bool:
+        """Whether two groupings of the rows go together."""
+        first, second = self._basis(posteriors), self._basis(others)
+        square, freedom = ((first @ second.T) ** 2).sum() - 1, (len(first) - 1) * (len(second) - 1)
+        return bool(self._are_sure(np.array(max(square, 0)), np.array(freedom)))
+
     def _are_sure(self, squares: NDArray, freedom: NDArray, risk: float = _FALSE_TIES) -> NDArray[np.bool_]:
         """By Wilson and Hilferty's (1931) approximation of χ², with Bonferroni's correction."""
         variance, bound = 2 / (9 * np.maximum(freedom, 1)), -NormalDist().inv_cdf(risk / max(squares.size, 1))

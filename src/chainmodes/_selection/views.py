@@ -48,16 +48,17 @@ class Views:
         blocks = [] if is_whole else [block for block in self._ties.blocks(among) if self._is_enough(block)]
         if not blocks or (len(blocks) == 1 and len(among) - len(blocks[0]) < _FEWEST_COLUMNS):
             return [self._grouping(whole, among)]
-        found, loose = [], sorted(set(among).difference(*blocks))
-        for block in blocks[: 2 * MOST_VIEWS]:
-            if self._holds_groups(chooser := self._chooser(block)):
-                # A column too weak to be tied to any one other may still go with the grouping.
-                joining = self._ties.going_with(self._posteriors(chooser), loose)
-                loose = [j for j in loose if j not in joining]
-                found.append((chooser, block, joining))
+        found = self._independent_groupings(blocks[: 2 * MOST_VIEWS])
+        loose = sorted(set(among).difference(*(block for _, block, _ in found)))
+        for chooser, _, joining in found:
+            # A column too weak to be tied to any one other may still go with the grouping.
+            joining += self._ties.going_with(self._posteriors(chooser), loose)
+            loose = [j for j in loose if j not in joining]
         # Ties do not show between columns of many thin levels.
+        loose = sorted(set(loose).difference(*blocks))
         if len(loose) >= _FEWEST_COLUMNS and self._holds_groups(chooser := self._chooser(loose)):
-            found.append((chooser, loose, []))
+            is_new = not any(self._go_together(chooser, other) for other, _, _ in found)
+            found += [(chooser, loose, [])] * is_new
         if not found or (len(found) == 1 and whole.choice.has_clusters):
             return [self._grouping(whole, among)]
         found.sort(key=lambda each: -each[0].path.criteria()[each[0].choice.best_k])
@@ -78,6 +79,20 @@ class Views:
             ):
                 views += self._behind(view, views)
         return views
+
+    def _independent_groupings(self, blocks: list[list[int]]) -> list[tuple[Chooser, list[int], list[int]]]:
+        """Blocks are joined if their groupings go together, as when each group has columns of its own."""
+        found: list[tuple[Chooser, list[int], list[int]]] = []
+        for block in blocks:
+            if self._holds_groups(chooser := self._chooser(block)):
+                kin = [each for each in found if self._go_together(chooser, each[0])]
+                block = block + [j for _, columns, _ in kin for j in columns]
+                found = [each for each in found if each not in kin]
+                found.append((self._chooser(block) if kin else chooser, block, []))
+        return found
+
+    def _go_together(self, one: Chooser, other: Chooser) -> bool:
+        return self._ties.are_dependent(self._posteriors(one), self._posteriors(other))
 
     def _behind(self, view: Grouping, earlier: list[Grouping]) -> Iterator[Grouping]:
         rest = [self._positions[name] for name in view.columns[len(view.leading) :]]

@@ -50,13 +50,14 @@ def ordered_columns(
     batteries, repeating = [], []
     for levels, items in by_scale.items():
         tested = items[:: 1 + len(items) // _MOST_WITNESSES]
-        straight, cubic = np.sum(
+        straight, cubic, curved = np.sum(
             [_trends(some.codes[j], some.weights, lines[owners != j]) for j in tested], 0
         )
-        # People who differ in how much of the scale they use bend a true trend.
+        # People who differ in how much of the scale they use bend a true trend, and add a curved one.
         battery = _battery(schema, levels, items)
         is_bent = len(items) >= _FEWEST_ITEMS and _with_spread(battery, some).variance > 0
-        if straight < max(_SMOOTH / (1 + 1.5 * is_bent) * cubic, 4 * np.sqrt(2 * len(tested) * len(owners))):
+        wiggly = 0.4 * cubic if is_bent else max(cubic, 1.2 * curved * (len(items) >= _FEWEST_ITEMS))
+        if straight < max(_SMOOTH * wiggly, 4 * np.sqrt(2 * len(tested) * len(owners))):
             continue
         ratings = np.nan_to_num(standardised(battery.ratings(some), some.weights)[0])
         if len(items) >= _FEWEST_ITEMS:
@@ -78,21 +79,18 @@ def _battery(schema: Schema, levels: tuple, items: list[int]) -> Battery:
 
 
 def _trends(codes: NDArray, weights: NDArray, witnesses: NDArray[np.float32]) -> NDArray[np.float64]:
-    """The χ², beyond chance, of a column's straight and of its cubic trend with all the witnesses."""
+    """The χ², beyond chance, of a column's straight, cubic and curved trend with all the witnesses."""
     scores = _polynomials(codes, weights)
     weighted = scores * weights.astype(np.float32)
     return ((weighted @ witnesses.T) ** 2 / (weighted * scores @ witnesses.T**2 + 1e-6) - 1).sum(axis=1)
 
 
 def _polynomials(codes: NDArray, weights: NDArray) -> NDArray[np.float32]:
-    """The orthogonal polynomials of degree 1 and 3 in a column's ranks, as standard scores of its rows.
-
-    The even degrees say nothing of order: people who use the ends of one scale use those of all.
-    """
+    """The orthogonal polynomials of degree 1, 3 and 2 in a column's ranks, as standard scores of its rows."""
     roots = np.sqrt(np.bincount(codes, weights, _FEWEST_LEVELS + 1)[1:] / weights.sum() + 1e-12)[:, None]
     ranks = np.arange(len(roots)) - (len(roots) - 1) / 2
     scores = np.linalg.qr(np.vander(ranks, 4, increasing=True) * roots)[0] / roots
-    return np.insert(scores.T[[1, 3]], 0, 0, axis=1).astype(np.float32)[:, codes]
+    return np.insert(scores.T[[1, 3, 2]], 0, 0, axis=1).astype(np.float32)[:, codes]
 
 
 def _witnesses(

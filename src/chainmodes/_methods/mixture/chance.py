@@ -7,6 +7,8 @@ from .search import ROUGHLY, Fit, Search
 
 CLEARLY = 1.4  # times as much as a rival must earn
 _SURE = 4.0  # standard deviations
+_PLAIN = 0.15  # nats per row, a lead over shuffled columns that no luck explains
+_N_SHUFFLES = 3
 
 
 def evened(rows: Rows, size: int) -> Rows:
@@ -16,9 +18,9 @@ def evened(rows: Rows, size: int) -> Rows:
     return rows.take(drawn, np.full(size, ends[-1] / size))
 
 
-def shuffled(search: Search) -> Search:
+def shuffled(search: Search, seed: int = 0) -> Search:
     """The same search with each column in an order of its own, so that nothing ties one to another."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     rows = evened(search.rows, int(np.clip(round(search.n_rows), 1, max(len(search.rows), 4096))))
     rows = Rows(rng.permuted(rows.codes, axis=1), rng.permuted(rows.numbers, axis=1), rows.weights)
     return Search.of(search.unfitted, rows, 2, search.max_iter, rng)
@@ -31,9 +33,10 @@ def beyond_shuffled(search: Search, chance: Search, fit: Fit) -> tuple[float, fl
     """
     # If the clusters are only the humps of one column, they are there to be had on the shuffled rows too.
     rivals = chance.quick(min(len(fit.centres), len(chance.rows))), chance.finish(fit, ROUGHLY)
-    rival = max(rivals, key=chance.criterion)
+    penalty = search.penalty(fit)  # a rival is not put down for having drawn the same humps less thriftily
+    earned = max(chance.gain(rival) - min(chance.penalty(rival), penalty) for rival in rivals)
     independent = chance.undivided.centres.summarise(search.rows).cost
-    return search.criterion(fit), chance.criterion(rival) - max(independent - search.undivided.cost, 0)
+    return search.criterion(fit), earned - max(independent - search.undivided.cost, 0)
 
 
 def margin(search: Search, fit: Fit) -> float:
@@ -47,4 +50,11 @@ def beats_chance(search: Search, fit: Fit) -> bool:
     # Chance gains about the penalty, never twice that. Only a number's shape can gain more.
     if sure <= 0 or (sure > search.penalty(fit) and not len(search.rows.numbers)):
         return sure > 0
-    return bool(sure > CLEARLY * beyond_shuffled(search, shuffled(search), fit)[1])
+    # Luck in either search moves a slight lead, so that must hold against several shuffles.
+    for seed in range(_N_SHUFFLES):
+        by_chance = beyond_shuffled(search, shuffled(search, seed), fit)[1]
+        if sure - by_chance > _PLAIN * search.n_rows:
+            return True
+        if sure <= CLEARLY * by_chance:
+            return False
+    return True
