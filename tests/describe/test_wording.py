@@ -1,5 +1,6 @@
 """Titles, traits and names, as a client reads them."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -12,6 +13,7 @@ from chainmodes._describe.conditions import cut_points
 from chainmodes._describe.titles import titles_of
 from chainmodes._methods.centres import Remark
 from chainmodes._report.profiles import heat_rows
+from chainmodes._report.text import _cluster_lines
 from chainmodes._table import Column, Kind
 
 pytestmark = pytest.mark.filterwarnings("ignore:In .* reads a column as it stands")
@@ -245,3 +247,18 @@ def test_what_was_set_aside_is_said(monkeypatch, tmp_path):
     assert model.describe().to_dict()["remarks"] == [
         {"kind": "redundant", "columns": ["city", "zip"], "text": sentence}
     ]
+
+
+def test_a_pair_of_long_questions_takes_two_lines_and_loses_no_word():
+    first, second = (
+        "Loyalty card shown at the till on the last visit",
+        "Delivery chosen for the most recent order",
+    )
+    a, b = np.tile(["yes", "no"], 100), np.tile(["yes", "no"], 100)
+    b[120:] = np.roll(b[120:], 1)
+    frame = pd.DataFrame({first: a, second: b, "group": np.repeat(["g1", "g2"], [120, 80])})
+    model = KModes(2, column_weights={"group": 1000}, random_state=0).fit(frame)
+    cluster = model.describe()[0]
+    pair = next(chain for chain in cluster.chains if "group" not in chain.values)
+    text = "\n".join(_cluster_lines(replace(cluster, levels=(), chains=(pair,)), model.describe()))
+    assert first in text and second in text and "\n       & " in text

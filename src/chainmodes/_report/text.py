@@ -93,8 +93,10 @@ def _cluster_lines(cluster: Cluster, description: Clusters) -> Iterator[str]:
     yield f"{cluster.number}  {one_line(cluster.name)}"
     yield "   " + ", ".join(facts(cluster, description))
     traits = _traits(cluster)
-    widest = max((width(text) for text, *_ in traits), default=0)
-    for text, share, overall, remark in traits:
+    widest = max((width(line) for text, *_ in traits for line in text.split("\n")), default=0)
+    for lines, share, overall, remark in traits:
+        *before, text = lines.split("\n")
+        yield from (f"     {line}" for line in before)
         yield f"     {text}{' ' * (widest - width(text))}  {share:>4} vs {overall:>4}  {remark}".rstrip()
     if medians := _medians(cluster, description):
         yield "     medians: " + "; ".join(medians)
@@ -103,7 +105,9 @@ def _cluster_lines(cluster: Cluster, description: Clusters) -> Iterator[str]:
 def _traits(cluster: Cluster) -> list[tuple[str, str, str, str]]:
     def cells(trait: Trait) -> tuple[str, str, str, str]:
         remark = ", ".join(filter(None, [base(trait, cluster), "not fitted" * (trait in cluster.profiled)]))
-        text = trait.text(64 if len(trait.conditions) == 1 else 32)
+        text = trait.text(64)
+        if len(trait.conditions) > 1 and width(text) > 80:  # two lines read better than two stumps
+            text = "\n  & ".join(condition.text(64) for condition in trait.conditions)
         return text, percent(trait.share), percent(trait.overall), remark and f"({remark})"
 
     shown = cluster.highlights[:_N_TRAITS]
