@@ -33,7 +33,7 @@ def find_scale(levels: Sequence[Level]) -> Scale | None:
         all(len(str(level)) == 1 for level in levels) and str(levels[0]).isascii()
     ):
         return None
-    steps = [level for level in levels if not is_no_opinion(str(level))]
+    steps = sorted((level for level in levels if not is_no_opinion(str(level))), key=str)
     if len(steps) < 3 or not (found := _ranked(tuple(folded(str(level)) for level in steps))):
         return None
     return Scale([steps[i] for i in found[0]], [level for level in levels if level not in steps], found[1])
