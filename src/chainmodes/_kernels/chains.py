@@ -13,7 +13,7 @@ UNUSED = -1  # in place of the position of a chain's child: the chain is not in 
 
 
 @kernel
-def _margins(table: NDArray[np.float64], width: int, margins: NDArray[np.float64]) -> float:
+def _margins(table: NDArray[np.float64], width: int | np.int64, margins: NDArray[np.float64]) -> float:
     """Fill two lines with each member's counts among the rows in which both are known, and give their sum.
 
     A chain's cell `a * width + b` holds the codes a and b, of which 0 is blank.

@@ -106,7 +106,7 @@ class Chooser:
             labels = centres.assign(rows)[0]
             criterion, by_chance = beyond_shuffled(path.search, chance, path.fits[k]) if k > 1 else (0.0, 0.0)
             members = np.eye(len(centres))[labels]
-            flows = [] if before is None else (before.T @ members / len(rows)).tolist()
+            flows: list[list[float]] = [] if before is None else (before.T @ members / len(rows)).tolist()
             evidence.append(
                 Candidate(
                     k,

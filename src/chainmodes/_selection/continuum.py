@@ -12,6 +12,7 @@ _IN_LINE = 0.93  # of the variance between clusters
 _THIN_MIDDLE = 0.42
 _MOST_LEVELS = 8
 _LOADING = 0.45
+_BLOCK = 32  # lines that stay in the cache
 
 
 class Scores:
@@ -34,7 +35,10 @@ class Scores:
                 own = [codes] if is_ordered else list(0 * codes + (codes == levels[:, None]))
             lines, sources = lines + own, sources + [j] * len(own)
         self._search, self._sources = search, np.array(sources)
-        self._scores = np.nan_to_num(standardised(np.array(lines), rows.weights)[0]).astype(np.float32)
+        self._scores = np.zeros((len(lines), len(rows)), np.float32)
+        for first in range(0, len(lines), _BLOCK):
+            block = standardised(np.array(lines[first : first + _BLOCK]), rows.weights)[0]
+            np.copyto(self._scores[first : first + _BLOCK], block, where=block == block)
 
     def are_bands(self, fit: Fit) -> bool:
         """Whether the clusters only shape one hump, or lie in a line with each running into the next.

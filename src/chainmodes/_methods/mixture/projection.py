@@ -10,11 +10,12 @@ Product = Callable[[NDArray], NDArray]
 
 def standardised(numbers: NDArray, weights: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """Each line with mean 0 and variance 1, blanks staying NaN; and the means and the deviations."""
-    shares = np.where(np.isnan(numbers), 0.0, weights)
+    is_blank = np.isnan(numbers)
+    shares = np.where(is_blank, 0.0, weights)
     shares /= shares.sum(axis=1, keepdims=True) + 1e-300
-    means = (shares * np.nan_to_num(numbers)).sum(axis=1)
+    means = (shares * np.where(is_blank, 0, numbers)).sum(axis=1)
     centred = numbers - means[:, None]
-    deviations = np.sqrt((shares * np.nan_to_num(centred) ** 2).sum(axis=1))
+    deviations = np.sqrt((shares * np.where(is_blank, 0, centred) ** 2).sum(axis=1))
     deviations[deviations < 1e-20] = 1
     return centred / deviations[:, None], means, deviations
 

@@ -62,7 +62,7 @@ def under_none_of_these(columns: list[Coded], schema: Schema, rows: Rows) -> lis
     for coded in columns:
         if (column := schema.used[coded.source]).form in (Form.BOX, Form.CHOICE) and column.question:
             questions.setdefault(column.question, []).append(coded.source)
-    unless = {}
+    unless: dict[int, int] = {}
     for boxes in questions.values():
         ticks = rows.codes[boxes] == TICKED
         sizes, alone = ticks @ rows.weights, (ticks & (ticks.sum(axis=0) == 1)) @ rows.weights
