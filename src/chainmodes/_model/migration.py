@@ -46,7 +46,9 @@ def _baseline(schema: Schema, counted: Aggregates) -> dict[str, Any]:
         is_kept = (values > 0) & (total[1:] > 0)
         # A bound of zero may be a code such as -1, rounded. Then no number is too small to be usual.
         ranges.append(usual_range(values[is_kept], total[1:][is_kept]) * [bounds.all(), 1])
-        magnitudes.append(list(magnitude_sums(values.clip(1e-300), is_kept, total[1:], ranges[-1])))
+        *sums, _ = magnitude_sums(values.clip(1e-300), is_kept, total[1:], ranges[-1])
+        # Bounds give the range too roughly to tell how many numbers lay outside it. All of them may have.
+        magnitudes.append([*sums, sums[0]])
         counts += total.tolist()
     edges = [
         column.encode_numbers(bounds).tolist()
