@@ -227,3 +227,10 @@ def test_more_groups_than_the_range_holds_are_not_summarised_as_two():
 def test_groups_that_two_numbers_each_nearly_show_alone_are_groups():
     case = generated.generate(generated.separated_numbers, 1001)
     assert choose(case.frame).best_k in (3, 4)
+
+
+def test_a_scale_with_reversed_items_and_a_ceiling_is_a_continuum():
+    rng = np.random.default_rng([12, 300, 5])
+    loadings = rng.uniform(0.7, 1.5, 12) * rng.choice([1, 1, 1, -1], 12)
+    scores = rng.normal(size=(300, 1)) * loadings + rng.normal(0.4, 1, (300, 12))
+    assert choose(1 + np.digitize(scores, [-1.8, -0.6, 0.6, 1.8])).verdict == "continuum"

@@ -13,6 +13,7 @@ from .projection import standardised
 _FEWEST_LEVELS = 4  # a mean and a variance save nothing on fewer
 _MOST_WITNESSES = 64
 _RELIABLE = 0.6
+_RELIABLE_BEYOND = 0.5  # the first factor
 _REPEATS = 0.8  # the correlation from which a rating says little that another has not
 _SMOOTH = 4.0  # among codes, a straight trend explains no more than a wiggly one
 _FEWEST_ITEMS = 6  # from which a person's way with a scale can be told
@@ -110,14 +111,27 @@ def _witnesses(
 
 
 def _with_spread(battery: Battery, rows: Rows) -> Battery:
-    """Spreads are evened out if a person who uses the ends for some items does so for the others."""
-    ratings = battery.ratings(rows)
-    (_, squares, n_known), halves = own_moments(ratings), [own_moments(ratings[h::2]) for h in (0, 1)]
-    spreads = [np.sqrt(own / np.where(n > 1, n - 1, np.nan)) for _, own, n in halves]
-    odd, even = np.nan_to_num(standardised(np.array(spreads), rows.weights)[0])
-    agreement = float(np.average(odd * even, weights=rows.weights))
-    reliability = 2 * agreement / (1 + abs(agreement))  # Spearman and Brown's, for the whole battery
-    if reliability < _RELIABLE:
+    """Spreads are evened out if a person who uses the ends for some items does so for the others.
+
+    So does anyone far along a scale with reversed items, so it must also hold without the first factor.
+    """
+    ratings, weights = battery.ratings(rows), rows.weights
+    means, squares, n_known = own_moments(ratings)
+    if _reliability(ratings, weights) < _RELIABLE:
         return battery
-    variance = (squares * rows.weights).sum() / ((n_known - 1).clip(0) * rows.weights).sum()
+    scores, _, deviations = standardised(ratings - means, weights)
+    scores = np.nan_to_num(scores) * deviations[:, None]
+    factor = np.linalg.eigh(scores * weights @ scores.T)[1][:, -1:]
+    if _reliability(ratings - factor @ (factor.T @ scores), weights) < _RELIABLE_BEYOND:
+        return battery
+    variance = (squares * weights).sum() / ((n_known - 1).clip(0) * weights).sum()
     return replace(battery, variance=float(variance))
+
+
+def _reliability(ratings: NDArray, weights: NDArray) -> float:
+    """That of each person's spread, from the odd and the even items by Spearman and Brown's formula."""
+    halves = (own_moments(ratings[half::2]) for half in (0, 1))
+    spreads = [np.sqrt(squares / np.where(n > 1, n - 1, np.nan)) for _, squares, n in halves]
+    odd, even = np.nan_to_num(standardised(np.array(spreads), weights)[0])
+    agreement = float(np.average(odd * even, weights=weights))
+    return 2 * agreement / (1 + abs(agreement))
