@@ -8,7 +8,7 @@ from planted import planted
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import adjusted_rand_score
 
-from chainmodes import ChainMixture
+from chainmodes import ChainMixture, load
 
 N = 1500
 
@@ -111,3 +111,36 @@ def test_codes_whose_modes_happen_to_lie_along_their_order_are_no_ratings():
     modes = np.array([[0, 2, 4, 2, 0, 2, 4, 0], [2, 4, 2, 0, 2, 0, 2, 4]])[truth]
     X = np.where(rng.random(modes.shape) < 0.3, rng.integers(5, size=modes.shape), modes)
     assert [family.name for family in score(X, truth)[1].model_.centres.families] == ["categorical"]
+
+
+AGES = np.random.default_rng(1).integers(18, 80, N)
+PLANS = np.random.default_rng(2).integers(6, size=N)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        {"age": AGES, "band": pd.cut(AGES, [0, 30, 45, 60, 99], labels=list("wxyz")).astype(str)},
+        {"age": AGES, "born": 2026 - AGES},
+        {
+            "plan": np.array(list("ABCDEF"))[PLANS],
+            "price": np.array([4.9, 9.9, 14.9, 19.9, 29.9, 49.9])[PLANS],
+        },
+    ],
+    ids=["band", "copy", "price"],
+)
+def test_a_column_that_restates_a_number_counts_once(pair, tmp_path):
+    X, truth = planted(N, 6, k=3, noise=0.4)
+    frame = pd.DataFrame(X).add_prefix("q")
+    ari, model = score(frame.assign(**pair), truth)
+    assert ari > score(frame, truth)[0] - 0.02
+    model.save(tmp_path / "model.json")
+    assert set_aside(load(tmp_path / "model.json")) == {("redundant", frozenset(pair))}
+    assert model.sample(5)[0].shape == (5, 8)
+
+
+def test_a_category_whose_numbers_lie_far_apart_is_no_band():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=N)
+    frame = pd.DataFrame({"kind": np.array(["a", "b"])[truth], "size": rng.normal(8 * truth)})
+    assert not set_aside(score(frame, truth)[1])

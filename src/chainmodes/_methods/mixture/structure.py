@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from ..._table import Rows, Schema, Table
 from .batteries import ordered_columns
-from .families import Categorical, Family, Gaussian, Ratings
+from .families import Categorical, Family, Gaussian, Ratings, Repeats
 from .families.coding import Coded, Coding
 from .families.measures import Measures, Scale
 from .families.ratings import Battery
 from .numbers import parted, with_common_logarithm
 from .projection import principal_axes, standardised
 from .redundancy import counted_once, under_none_of_these
+from .restating import restated
 
 _ROWS_PER_LEVEL = 10
 _FEW_LEVELS = 32
@@ -31,7 +32,8 @@ _LEAST_VARIANCE = 3e-3
 def families_of(table: Table, rows: Rows, weights: NDArray[np.float64], is_independent: bool) -> list[Family]:
     """Families for the used columns whose `weights` are not zero. `rows` are those of the search."""
     schema, sample, among = table.schema, table.sample, np.flatnonzero(weights).tolist()
-    n_categorical = len(schema.categorical)
+    repeats = {} if is_independent else restated(rows, among)
+    n_categorical, among = len(schema.categorical), [j for j in among if j not in repeats]
     parts = [
         parted(j, sample.numbers[j - n_categorical], sample.weights) for j in among if j >= n_categorical
     ]
@@ -55,7 +57,8 @@ def families_of(table: Table, rows: Rows, weights: NDArray[np.float64], is_indep
         families.append(Categorical.unfitted(coding, weights[[column.source for column in coding.columns]]))
     for block in _blocks(scales, weights, is_independent):
         families.append(Gaussian.unfitted(_measures(block, rows), float(weights[block[0].source])))
-    return families + [Ratings.unfitted(battery, float(weights[battery.sources[0]])) for battery in batteries]
+    families += [Ratings.unfitted(battery, float(weights[battery.sources[0]])) for battery in batteries]
+    return [*families, Repeats(repeats)] if repeats else families
 
 
 def uncorrelated(family: Gaussian, rows: Rows) -> list[Gaussian]:
