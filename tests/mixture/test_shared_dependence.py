@@ -130,7 +130,7 @@ PLANS = np.random.default_rng(2).integers(6, size=N)
     ids=["band", "copy", "price"],
 )
 def test_a_column_that_restates_a_number_counts_once(pair, tmp_path):
-    X, truth = planted(N, 6, k=3, noise=0.4)
+    X, truth, _ = planted(N, 6, k=3, noise=0.4)
     frame = pd.DataFrame(X).add_prefix("q")
     ari, model = score(frame.assign(**pair), truth)
     assert ari > score(frame, truth)[0] - 0.02
