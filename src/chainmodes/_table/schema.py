@@ -101,7 +101,8 @@ class Schema:
         if self.library != "numpy" and not is_unnamed:
             raise InputError(
                 f"The model was fitted on the column {listed(absent)}, which this table lacks. "
-                f"Its columns are {listed(names, most=30)}."
+                f"Its columns are {listed(names, most=30)}. "
+                "To go on without a column, use --ignore, or `ignoring` in Python."
             )
         if len(names) != len(self.columns):
             raise InputError(
