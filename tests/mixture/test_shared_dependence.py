@@ -144,3 +144,13 @@ def test_a_category_whose_numbers_lie_far_apart_is_no_band():
     truth = rng.integers(2, size=N)
     frame = pd.DataFrame({"kind": np.array(["a", "b"])[truth], "size": rng.normal(8 * truth)})
     assert not set_aside(score(frame, truth)[1])
+
+
+def test_the_zero_of_a_count_and_of_its_amount_counts_once():
+    X, truth, _ = planted(N, 5, k=3, noise=0.4)
+    rng, frame = np.random.default_rng(0), pd.DataFrame(X).add_prefix("q")
+    orders = rng.poisson(1.3, N)
+    shop = frame.assign(orders=orders, spend=np.round(orders * rng.lognormal(3.5, 0.4, N), 2))
+    ari, model = score(shop, truth)
+    assert ari > score(frame, truth)[0] - 0.05
+    assert ("redundant", frozenset({"orders", "spend"})) in set_aside(model)

@@ -201,7 +201,7 @@ class Chooser:
     def _solution(self, k: int) -> Centres:
         if k == self.choice.best_k and not self.known:
             run = self.run
-        elif self._judge is self.method:
+        elif self._judge is self.method and self.choice.verdict is not Verdict.CONTINUUM:
             run = self.path.fits[k]
         else:
             run = with_clusters(self.method, k).fit(self._rows, self._rng(k))

@@ -17,7 +17,9 @@ _LEAST_JOINT_GAIN = 0.02
 _MOST_GAPS = 2
 
 
-def parted(source: int, numbers: NDArray[np.float32], weights: NDArray) -> tuple[Scale | None, Coded | None]:
+def parted(
+    source: int, numbers: NDArray[np.float32], weights: NDArray, is_least_special: bool = False
+) -> tuple[Scale | None, Coded | None]:
     """The scale of the ordinary values, and the codes of spikes and outliers. A column may lack either.
 
     Zero among amounts is a category, and a mistyped number should not stretch the scale.
@@ -28,6 +30,7 @@ def parted(source: int, numbers: NDArray[np.float32], weights: NDArray) -> tuple
         return None, None
     mass = np.bincount(inverse, weights[filled])
     is_spike = _spikes(mass)
+    is_spike[0] |= is_least_special
     if np.count_nonzero(~is_spike) < _FEWEST_VALUES:
         return None, _coded(source, values, values, ())
     usual, mass = values[~is_spike].astype(np.float64), mass[~is_spike]

@@ -48,6 +48,19 @@ def restated(rows: Rows, among: list[int]) -> dict[int, int]:
     return found
 
 
+def with_common_least(rows: Rows, numeric: list[int]) -> list[int]:
+    """The numbers that are at their least in just the rows where another is, as orders and spend are."""
+    if not 1 < len(numeric) <= _MOST_WORK**0.5:
+        return []
+    numbers = rows.thin(_N_ROWS).numbers[np.subtract(numeric, len(rows.codes))]
+    is_least = (numbers == np.fmin.reduce(numbers, axis=1, keepdims=True)).astype(np.float32)
+    both = is_least @ is_least.T
+    sizes = both.diagonal().copy()
+    np.fill_diagonal(both, 0)
+    are_same = both > np.maximum(_NEARLY_ALL * np.maximum.outer(sizes, sizes), _FEWEST_ROWS)
+    return np.compress(are_same.any(axis=1), numeric).tolist()
+
+
 def _standard_ranks(numbers: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each line's middle ranks, centred and of length 1. A blank is 0."""
     ranks = np.zeros_like(numbers)

@@ -18,7 +18,7 @@ from .families.ratings import Battery
 from .numbers import parted, with_common_logarithm
 from .projection import principal_axes, standardised
 from .redundancy import counted_once, under_none_of_these
-from .restating import restated
+from .restating import restated, with_common_least
 
 _ROWS_PER_LEVEL = 10
 _FEW_LEVELS = 32
@@ -34,9 +34,9 @@ def families_of(table: Table, rows: Rows, weights: NDArray[np.float64], is_indep
     schema, sample, among = table.schema, table.sample, np.flatnonzero(weights).tolist()
     repeats = {} if is_independent else restated(rows, among)
     n_categorical, among = len(schema.categorical), [j for j in among if j not in repeats]
-    parts = [
-        parted(j, sample.numbers[j - n_categorical], sample.weights) for j in among if j >= n_categorical
-    ]
+    numeric = [j for j in among if j >= n_categorical]
+    special = [] if is_independent else with_common_least(rows, numeric)
+    parts = [parted(j, sample.numbers[j - n_categorical], sample.weights, j in special) for j in numeric]
     scales = [scale for scale, _ in parts if scale]
     batteries: list[Battery] = []
     if not is_independent:
