@@ -234,3 +234,10 @@ def test_a_scale_with_reversed_items_and_a_ceiling_is_a_continuum():
     loadings = rng.uniform(0.7, 1.5, 12) * rng.choice([1, 1, 1, -1], 12)
     scores = rng.normal(size=(300, 1)) * loadings + rng.normal(0.4, 1, (300, 12))
     assert choose(1 + np.digitize(scores, [-1.8, -0.6, 0.6, 1.8])).verdict == "continuum"
+
+
+def test_tick_boxes_of_one_factor_are_a_continuum_and_those_of_two_kinds_of_people_are_not():
+    rng = np.random.default_rng(0)
+    draws, factor = rng.random((2000, 10)), rng.normal(size=(2000, 1))
+    assert choose(draws < 1 / (1 + np.exp(1 - 1.5 * factor))).verdict == "continuum"
+    assert choose(draws < np.where(factor > 0.25, 0.65, 0.2)).best_k == 2

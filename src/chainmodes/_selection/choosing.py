@@ -156,7 +156,9 @@ class Chooser:
         scores, judged = Scores(search, self.weights), path.fits[peak or max(nearly, min(finest, 2))]
         with _progress.listening(None):
             are_groups = finest > 1 and beats_chance(search, judged)
-        are_groups = are_groups and not any(map(scores.are_bands, {judged, path.fits[peak or finest]}))
+        # Any two clusters lie in a line, so a third that pays for itself is asked too.
+        finer = 3 if peak == 2 and criteria.get(3, 0) > criteria[2] else peak or finest
+        are_groups = are_groups and not any(map(scores.are_bands, {judged, path.fits[finer]}))
         if not are_groups:
             along = tuple(self.table.schema.used[j].name for j in scores.along())
             verdict = Verdict.CONTINUUM if along else Verdict.NOTHING
