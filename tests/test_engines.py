@@ -204,7 +204,7 @@ class TestPartialFit:
 
     def test_numbers_may_leave_their_first_range(self):
         model = KPrototypes(2, random_state=0).partial_fit([[0.5], [1.5], [1.0]])
-        assert model.partial_fit([[99.5], [100.5]]).cluster_centroids_.tolist() == [[1.0], [100.0]]
+        assert sorted(model.partial_fit([[99.5], [100.5]]).cluster_centroids_.tolist()) == [[1.0], [100.0]]
 
     def test_a_column_that_starts_blank_joins_later(self):
         with pytest.warns(ChainmodesWarning, match="is blank"):
