@@ -154,3 +154,11 @@ def test_the_zero_of_a_count_and_of_its_amount_counts_once():
     ari, model = score(shop, truth)
     assert ari > score(frame, truth)[0] - 0.05
     assert ("redundant", frozenset({"orders", "spend"})) in set_aside(model)
+
+
+def test_codes_with_two_sharp_modes_are_no_ratings():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=N)
+    modes = np.array([[0, 1, 4, 3, 0, 4, 1, 0], [3, 4, 1, 0, 3, 1, 4, 4]])[truth]
+    X = np.where(rng.random(modes.shape) < 0.15, rng.integers(5, size=modes.shape), modes)
+    assert [family.name for family in score(X, truth)[1].model_.centres.families] == ["categorical"]

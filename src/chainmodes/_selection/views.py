@@ -54,9 +54,13 @@ class Views:
             # A column too weak to be tied to any one other may still go with the grouping.
             joining += self._ties.going_with(self._posteriors(chooser), loose)
             loose = [j for j in loose if j not in joining]
-        # Ties do not show between columns of many thin levels.
-        loose = sorted(set(loose).difference(*blocks))
-        if len(loose) >= _FEWEST_COLUMNS and self._holds_groups(chooser := self._chooser(loose)):
+        # Few ties show between columns that are weak, or have many thin levels.
+        has_untied = len(set(loose).difference(*blocks)) > 1
+        if (
+            has_untied
+            and len(loose) >= _FEWEST_COLUMNS
+            and self._holds_groups(chooser := self._chooser(loose))
+        ):
             is_new = not any(self._go_together(chooser, other) for other, _, _ in found)
             found += [(chooser, loose, [])] * is_new
         if not found or (len(found) == 1 and whole.choice.has_clusters):

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ..._table import Kind, Rows, Schema
 from .families.measures import Scale
 from .families.ratings import Battery, own_moments
+from .numbers import spikes
 from .projection import standardised
 
 _FEWEST_LEVELS = 4  # a mean and a variance save nothing on fewer
@@ -60,6 +61,8 @@ def ordered_columns(
         wiggly = 0.4 * cubic if is_bent else max(cubic, 1.2 * curved * (len(items) >= _FEWEST_ITEMS))
         if straight < max(_SMOOTH * wiggly, 4 * np.sqrt(2 * len(tested) * len(owners))):
             continue
+        if sum(_is_jagged(some.codes[j], some.weights) for j in tested) > max(1, len(tested) / 6):
+            continue
         ratings = np.nan_to_num(standardised(battery.ratings(some), some.weights)[0])
         if len(items) >= _FEWEST_ITEMS:
             ratings = standardised(ratings - ratings.mean(axis=0), some.weights)[0]
@@ -77,6 +80,13 @@ def ordered_columns(
 def _battery(schema: Schema, levels: tuple, items: list[int]) -> Battery:
     firsts = np.array([levels.index(schema.used[j].levels[0]) for j in items])
     return Battery(np.array(items), schema.n_levels[items], (len(levels) + 1) / 2 - firsts)
+
+
+def _is_jagged(codes: NDArray, weights: NDArray) -> bool:
+    """Whether two levels tower over their neighbours, as among ratings only the ends and the middle do."""
+    mass = np.bincount(codes, weights)[1:]
+    peaks = np.flatnonzero(spikes(mass))
+    return len(peaks) > 1 and bool((2 * peaks % (len(mass) - 1)).any())
 
 
 def _trends(codes: NDArray, weights: NDArray, witnesses: NDArray[np.float32]) -> NDArray[np.float64]:

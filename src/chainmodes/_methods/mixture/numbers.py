@@ -29,7 +29,7 @@ def parted(
     if len(values) < 2:
         return None, None
     mass = np.bincount(inverse, weights[filled])
-    is_spike = _spikes(mass)
+    is_spike = spikes(mass)
     is_spike[0] |= is_least_special
     if np.count_nonzero(~is_spike) < _FEWEST_VALUES:
         return None, _coded(source, values, values, ())
@@ -83,16 +83,16 @@ def with_common_logarithm(scales: list[Scale], columns: list[Column], rows: Rows
     return [logs[j] if j in taken else scale for j, scale in enumerate(scales)]
 
 
-def _coded(source: int, values: NDArray[np.float32], spikes: NDArray[np.float32], fences: tuple) -> Coded:
+def _coded(source: int, values: NDArray[np.float32], towering: NDArray[np.float32], fences: tuple) -> Coded:
     """A code for the ordinary values within `fences`, and one for each other bin that holds any values."""
-    starts = np.nextafter(np.array([*spikes, *fences[:1]], np.float32), -np.inf)
-    edges = np.unique(np.concatenate([starts, spikes, fences[1:]]).astype(np.float32))
+    starts = np.nextafter(np.array([*towering, *fences[:1]], np.float32), -np.inf)
+    edges = np.unique(np.concatenate([starts, towering, fences[1:]]).astype(np.float32))
     uppers, is_seen = (
         np.append(edges, np.inf),
         np.bincount(np.searchsorted(edges, values), minlength=len(edges) + 1) > 0,
     )
     low, high = fences or (np.inf, -np.inf)
-    is_ordinary = (low <= uppers) & (uppers <= high) & ~np.isin(uppers, spikes)
+    is_ordinary = (low <= uppers) & (uppers <= high) & ~np.isin(uppers, towering)
     is_special = is_seen & ~is_ordinary
     lookup = np.append(0, is_ordinary + is_special * (bool(fences) + is_special.cumsum()))
     bounds = np.concatenate(
@@ -106,7 +106,7 @@ def _quantiles(values: NDArray, mass: NDArray, shares: Any) -> NDArray:
     return values[np.searchsorted(cumulative[:-1], np.multiply(shares, cumulative[-1]))]
 
 
-def _spikes(mass: NDArray) -> NDArray[np.bool_]:
+def spikes(mass: NDArray) -> NDArray[np.bool_]:
     """Common values that tower over their neighbours."""
     padded = np.concatenate([[0], mass, [0]])
     return (mass > _SPIKE_SHARE * mass.sum()) & (mass > 3 * np.maximum(padded[:-2], padded[2:]))
