@@ -110,6 +110,8 @@ def main():
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--keep", type=Path, help="leave the tables in this folder")
     args = parser.parse_args()
+    if args.keep:
+        args.keep.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         lines = [race(name, args.keep or Path(scratch), args.runs) for name in TABLES if args.only in name]
     header = ["Table", "Shape", "chainmodes", "Script", "Speed-up", "Processor s, ours / script", "k", "ARI"]

@@ -105,15 +105,21 @@ def share_cells(codes: NDArray, layout: Layout, shares: NDArray[np.float32]) -> 
     """
     n_groups, n_rows, _ = shares.shape
     counts = np.zeros((n_groups, layout.offsets[-1], LANES))
-    scratch = np.empty(_TILE // 2, np.uint32)
-    for first in range(0, n_rows, len(scratch)):
-        cells = scratch[: n_rows - first]
-        for chain in range(len(layout.members)):
-            _find_cells(codes, first, layout, chain, cells)
+    scratch = np.empty((4, _TILE // 2), np.uint32)
+    for first in range(0, n_rows, scratch.shape[1]):
+        n = min(n_rows - first, scratch.shape[1])
+        for chain in range(0, len(layout.members), 4):  # which take turns, as in `count_cells`
+            n_chains = min(4, len(layout.members) - chain)
+            for step in range(n_chains):
+                _find_cells(codes, first, layout, chain + step, scratch[step, :n])
             for group in range(n_groups):
                 target, source = counts[group], shares[group, first:]
-                for i in range(len(cells)):
-                    _add_lanes(target, cells[i], source, i)
+                for i in range(n if n_chains == 4 else 0):
+                    for step in range(4):
+                        _add_lanes(target, scratch[step, i], source, i)
+                for step in range(n_chains % 4):
+                    for i in range(n):
+                        _add_lanes(target, scratch[step, i], source, i)
     return counts
 
 

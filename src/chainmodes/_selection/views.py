@@ -46,7 +46,7 @@ class Views:
         whole, among = self.whole, self._ties.columns
         is_whole = whole.path.search.is_chained or len(among) > _MOST_COLUMNS
         blocks = [] if is_whole else [block for block in self._ties.blocks(among) if self._is_enough(block)]
-        if not blocks or (len(blocks) == 1 and len(among) - len(blocks[0]) < _FEWEST_COLUMNS):
+        if not blocks or (len(blocks) == 1 and self._is_alone(blocks[0])):
             return [self._grouping(whole, among)]
         found = self._independent_groupings(blocks[: 2 * MOST_VIEWS])
         loose = sorted(set(among).difference(*(block for _, block, _ in found)))
@@ -83,6 +83,17 @@ class Views:
             ):
                 views += self._behind(view, views)
         return views
+
+    def _is_alone(self, block: list[int]) -> bool:
+        """Whether the other columns hold no view of their own, which spares the block a search of its own."""
+        others = sorted(set(self._ties.columns).difference(block))
+        if len(others) < _FEWEST_COLUMNS or not self.whole.choice.has_clusters:
+            return len(others) < _FEWEST_COLUMNS
+        chooser = self._chooser(others)
+        return (
+            not self._holds_groups(chooser)
+            or len(self._ties.going_with(self._posteriors(chooser), block)) > 2
+        )
 
     def _independent_groupings(self, blocks: list[list[int]]) -> list[tuple[Chooser, list[int], list[int]]]:
         """Blocks are joined if their groupings go together, as when each group has columns of its own."""
