@@ -24,7 +24,7 @@ from chainmodes._selection.choosing import DEFAULT_KS, Chooser
 from chainmodes._table import ColumnOptions, Table
 
 Lines = Iterator[tuple[object, ...]]
-SEEDS = (3001, 3002, 3003)
+SEEDS = (4001, 4002, 4003)
 
 
 def chosen_k(method: str, frame: object, seed: int = 0) -> int:

@@ -10,7 +10,7 @@ import numba
 from measuring import markdown, warmed
 from shapes import Shape
 
-from chainmodes import ChainMixture, KModes, KPrototypes
+from chainmodes import ChainMixture, KModes, KPrototypes, KRepresentatives
 from chainmodes._kernels import cells, encoding, hashing, matching, transposing
 from chainmodes._table import Table
 
@@ -23,7 +23,7 @@ EXPECTED = [
     (cells.score_cells, "vaddps"),
     (cells.share_cells, "vaddpd"),
     (cells.bin_numbers, "vcmp"),
-    (hashing.hash_rows, "vpmuludq"),
+    (hashing.hash_rows, "vpmul"),
     (encoding.tally, "vpaddw"),
     (transposing.transpose, "vpunpck"),
 ]
@@ -48,8 +48,8 @@ def limits() -> str:
 
 def instructions() -> str:
     """A cached kernel has no assembly to show, so each is compiled again for the types that it was given."""
-    frame = Shape(5000, 30, 4).mixed(5)
-    for Estimator in (KPrototypes, ChainMixture):
+    frame = Shape(100_000, 30, 4).mixed(5)
+    for Estimator in (KPrototypes, KRepresentatives, ChainMixture):
         Estimator(4).fit(frame)
     callers = matching.match_rows, cells.count_cells
     for caller in callers:

@@ -162,3 +162,10 @@ def test_codes_with_two_sharp_modes_are_no_ratings():
     modes = np.array([[0, 1, 4, 3, 0, 4, 1, 0], [3, 4, 1, 0, 3, 1, 4, 4]])[truth]
     X = np.where(rng.random(modes.shape) < 0.15, rng.integers(5, size=modes.shape), modes)
     assert [family.name for family in score(X, truth)[1].model_.centres.families] == ["categorical"]
+
+
+def test_close_groups_behind_a_common_factor_are_not_given_up_for_bands():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=4000)
+    X = rng.normal(size=(4000, 6)) + rng.normal(0, 5, (4000, 1)) + 0.85 * np.outer(truth, [1, -1] * 3)
+    assert score(X, truth)[0] > 0.4  # knowing the means gives 0.49

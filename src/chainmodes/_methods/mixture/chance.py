@@ -26,15 +26,19 @@ def shuffled(search: Search, seed: int = 0) -> Search:
     return Search.of(search.unfitted, rows, 2, search.max_iter, rng)
 
 
+def earned_by_shapes(search: Search, chance: Search, fit: Fit) -> float:
+    """The criterion of as many clusters on the shuffled rows, where only single columns have humps."""
+    rivals = chance.quick(min(len(fit.centres), len(chance.rows))), chance.finish(fit, ROUGHLY)
+    penalty = search.penalty(fit)  # a rival is not put down for having drawn the same humps less thriftily
+    return max(chance.gain(rival) - min(chance.penalty(rival), penalty) for rival in rivals)
+
+
 def beyond_shuffled(search: Search, chance: Search, fit: Fit) -> tuple[float, float]:
     """The criterion of `fit`, and that which as many clusters reach on shuffled columns.
 
     Both count from one cluster on the real rows, so the second has no credit for any dependence among them.
     """
-    # If the clusters are only the humps of one column, they are there to be had on the shuffled rows too.
-    rivals = chance.quick(min(len(fit.centres), len(chance.rows))), chance.finish(fit, ROUGHLY)
-    penalty = search.penalty(fit)  # a rival is not put down for having drawn the same humps less thriftily
-    earned = max(chance.gain(rival) - min(chance.penalty(rival), penalty) for rival in rivals)
+    earned = earned_by_shapes(search, chance, fit)
     independent = chance.undivided.centres.summarise(search.rows).cost
     return search.criterion(fit), earned - max(independent - search.undivided.cost, 0)
 

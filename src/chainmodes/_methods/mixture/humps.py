@@ -3,11 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .chance import margin
+from .chance import CLEARLY, earned_by_shapes, margin, shuffled
+from .families import Gaussian
 from .search import Fit, Search
 
 TOUCHING = 0.08  # the overlap below which two clusters are plainly apart
 _NO_VALLEY = 0.3  # the overlap from which two normal humps of one size merge into one
+_ELSEWHERE = 1.5  # standard deviations between two means, below which clusters differ only in spread
+_TAIL = 0.2  # of an even share, below which a cluster may be a tail of the hump
 _SLIGHT = 0.05  # nats per row, which clusters gain by drawing the shape of one hump
 
 
@@ -15,6 +18,19 @@ def is_one_hump(search: Search, fit: Fit) -> bool:
     if margin(search, fit) > _SLIGHT * search.n_rows:
         return False
     return deepest_valley(overlaps(search, fit)) > (_NO_VALLEY if margin(search, fit) > 0 else TOUCHING)
+
+
+def are_close_groups(search: Search, fit: Fit) -> bool:
+    """Whether clusters that merge into one hump still differ in place, and in no single column's shape."""
+    k, sure = len(fit.centres), margin(search, fit) - search.penalty(fit)
+    if sure <= 0 or fit.centres.proportions.min() < _TAIL / k:
+        return False
+    squares = np.zeros((k, k))
+    for family in fit.centres.of_type(Gaussian):
+        gaps = family.means[:, None] - family.means
+        squares += (gaps @ np.linalg.inv(family.covariances.mean(axis=0)) * gaps).sum(axis=2)
+    is_elsewhere = squares[np.triu_indices(k, 1)].min() > _ELSEWHERE**2
+    return bool(is_elsewhere and sure > CLEARLY * earned_by_shapes(search, shuffled(search), fit))
 
 
 def overlaps(search: Search, fit: Fit) -> NDArray[np.float64]:

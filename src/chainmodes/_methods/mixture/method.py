@@ -14,7 +14,7 @@ from .association import by_association
 from .chance import beats_chance, margin
 from .families import Family, Gaussian
 from .families.base import SearchRows
-from .humps import is_one_hump
+from .humps import are_close_groups, is_one_hump
 from .model import Mixture
 from .redundancy import with_repeats
 from .regression import with_offsets, with_remarks
@@ -101,7 +101,7 @@ def _bands(search: Search, fit: Fit) -> Fit | None:
     """Where no groups are left once correlation is set aside, the useful segments are bands along it."""
     mixture, rows = search.unfitted, search.rows
     correlated = [family for family in mixture.of_type(Gaussian) if len(family.measures.scales) > 1]
-    if not correlated or not is_one_hump(search, fit):
+    if not correlated or not is_one_hump(search, fit) or are_close_groups(search, fit):
         return None
     families = [family for family in mixture.families if family not in correlated]
     families += [each for family in correlated for each in uncorrelated(family, rows)]
