@@ -241,3 +241,12 @@ def test_tick_boxes_of_one_factor_are_a_continuum_and_those_of_two_kinds_of_peop
     draws, factor = rng.random((2000, 10)), rng.normal(size=(2000, 1))
     assert choose(draws < 1 / (1 + np.exp(1 - 1.5 * factor))).verdict == "continuum"
     assert choose(draws < np.where(factor > 0.25, 0.65, 0.2)).best_k == 2
+
+
+def test_a_smooth_shape_that_takes_many_humps_to_draw_has_no_groups():
+    rng = np.random.default_rng(0)
+    ages = rng.integers(18, 80, 2000)
+    assert choose(np.column_stack([ages, np.rint((ages - 18) * rng.random(2000))])).best_k == 1
+    assert choose(rng.dirichlet(np.ones(4), 2000)).best_k == 1
+    corners = np.array([[0, 0], [-2, 4], [4, 2], [2, 6]])
+    assert choose(corners[rng.integers(4, size=2000)] + rng.normal(size=(2000, 2))).best_k == 4

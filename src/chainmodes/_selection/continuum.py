@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._methods.mixture.humps import TOUCHING, deepest_valley, is_one_hump, overlaps
+from .._methods.mixture.humps import TOUCHING, are_tiles, deepest_valley, is_one_hump, overlaps
 from .._methods.mixture.projection import principal_axes, standardised
 from .._methods.mixture.search import Fit, Search
 from .._table import Kind
@@ -46,6 +46,8 @@ class Scores:
         Two clusters always lie in a line. They are bands if they only part people who lean high and low.
         """
         search = self._search
+        if are_tiles(search, fit):
+            return True
         if deepest_valley(overlaps(search, fit)) < TOUCHING:
             return False
         if is_one_hump(search, fit):

@@ -1,5 +1,7 @@
 """Whether there are valleys between a fit's clusters, or they only draw the shape of one hump."""
 
+from itertools import combinations
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,9 @@ TOUCHING = 0.08  # the overlap below which two clusters are plainly apart
 _NO_VALLEY = 0.3  # the overlap from which two normal humps of one size merge into one
 _ELSEWHERE = 1.5  # standard deviations between two means, below which clusters differ only in spread
 _TAIL = 0.2  # of an even share, below which a cluster may be a tail of the hump
+_FEWEST_TILES = 4
+_MOST_PAVED = 5  # numbers
+_NO_DIP = 0.75  # the rows midway between two clusters, against those at the thinner centre
 _SLIGHT = 0.05  # nats per row, which clusters gain by drawing the shape of one hump
 
 
@@ -31,6 +36,26 @@ def are_close_groups(search: Search, fit: Fit) -> bool:
         squares += (gaps @ np.linalg.inv(family.covariances.mean(axis=0)) * gaps).sum(axis=2)
     is_elsewhere = squares[np.triu_indices(k, 1)].min() > _ELSEWHERE**2
     return bool(is_elsewhere and sure > CLEARLY * earned_by_shapes(search, shuffled(search), fit))
+
+
+def are_tiles(search: Search, fit: Fit) -> bool:
+    """Whether many clusters only pave a smooth shape in a few numbers, with no dip in the rows between them.
+
+    Normal humps that pave a triangle overlap little, so the rows must be counted.
+    """
+    k, (family, *others) = len(fit.centres), fit.centres.families
+    if not isinstance(family, Gaussian) or any(other.n_parameters for other in others):
+        return False
+    if k < _FEWEST_TILES or family.means.shape[1] > _MOST_PAVED:
+        return False
+    points, labels, evenness = family.points(search.rows).values, search.labels(fit), np.zeros((k, k))
+    for a, b in combinations(range(k), 2):
+        gap, own = family.means[b] - family.means[a], (labels == a) | (labels == b)
+        direction = np.linalg.solve(family.covariances[a] + family.covariances[b], gap)
+        places = (direction @ points[:, own] - direction @ family.means[a]) / (direction @ gap + 1e-30)
+        counts = np.histogram(places, [-0.2, 0.2, 0.3, 0.7, 0.8, 1.2], weights=search.rows.weights[own])[0]
+        evenness[a, b] = evenness[b, a] = counts[2] / (min(counts[0], counts[4]) + 1)
+    return deepest_valley(evenness) > _NO_DIP
 
 
 def overlaps(search: Search, fit: Fit) -> NDArray[np.float64]:
