@@ -24,9 +24,9 @@ _CLUSTERS_PER_SWAP = 16
 _ROUNDS_BY_CLUSTERS = 20_000  # a bound on their product, since a round's work grows with the clusters
 
 
-def search_size(n_clusters: int) -> int:
+def search_size(n_clusters: int, least: int = 2048) -> int:
     """Enough rows to tell good centres from bad ones."""
-    return max(2048, 48 * n_clusters)
+    return max(least, 48 * n_clusters)
 
 
 def search_rows(sample: Rows, n_clusters: int, rng: Rng | None) -> Rows:

@@ -20,9 +20,8 @@ from .path import Path
 from .resampling import observations, resampled
 
 N_RESAMPLES = 8
-_DOMINANT = (
-    0.75  # a cluster of this share overlaps its like by 0.6 by chance, so the rows outside it judge it
-)
+_DOMINANT = 0.75
+"""A cluster of this share overlaps its like by 0.6 by chance, so the rows outside it judge it."""
 
 
 def cluster_stability(

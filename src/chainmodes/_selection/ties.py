@@ -5,6 +5,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from .._methods.mixture.projection import middle_ranks
 from .._table import Kind, Rows, Schema
 
 _N_GROUPS = 4  # into which a column is cut
@@ -102,6 +103,5 @@ def _groups(rows: Rows, schema: Schema, j: int) -> NDArray[np.integer]:
         if j < len(rows.codes)
         else rows.numbers[j - len(rows.codes)]
     )
-    known = np.sort(cells[cells == cells])
-    middle_ranks = (np.searchsorted(known, cells) + np.searchsorted(known, cells, "right")) / 2
-    return (1 + middle_ranks * _N_GROUPS // (len(known) + 1)).astype(np.intp) * (cells == cells)
+    is_known = cells == cells
+    return (1 + middle_ranks(cells) * _N_GROUPS // (is_known.sum() + 1)).astype(np.intp) * is_known

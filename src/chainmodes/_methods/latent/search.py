@@ -13,6 +13,7 @@ from ..._table import Rows, Table
 from ..centres import Statistics
 from ..mixture.families.base import SearchRows
 from ..mixture.starts import Partitions
+from ..search import search_size
 from ..starts import Rng, draw
 from .ascent import NOISE, Ascent, Points, ascend, step
 from .classes import LatentClasses
@@ -42,7 +43,7 @@ def best_of_starts(
 ) -> Found:
     """The best of `n_init` starts on the table's sample; or else of rounds of them, until several agree."""
     rows = SearchRows.of(table.sample)
-    few = rows if n_init else SearchRows.of(rows.thin(max(_OPENING_ROWS, 48 * k)))
+    few = rows if n_init else SearchRows.of(rows.thin(search_size(k, _OPENING_ROWS)))
     starts, parts = Starts(unfitted, few, k, rng), MemoryParts[Rows]([rows])
     most = max(1, _MOST_HELD // (k * max(len(rows), sum(unfitted.widths))))
     size = min(most, n_init or int(np.clip(_WORK / (k * len(few) * (len(table.schema.used) + 8)), 12, 32)))

@@ -20,9 +20,10 @@ _SLIGHT = 0.05  # nats per row, which clusters gain by drawing the shape of one 
 
 
 def is_one_hump(search: Search, fit: Fit) -> bool:
-    if margin(search, fit) > _SLIGHT * search.n_rows:
+    sure = margin(search, fit)
+    if sure > _SLIGHT * search.n_rows:
         return False
-    return deepest_valley(overlaps(search, fit)) > (_NO_VALLEY if margin(search, fit) > 0 else TOUCHING)
+    return deepest_valley(overlaps(search, fit)) > (_NO_VALLEY if sure > 0 else TOUCHING)
 
 
 def are_close_groups(search: Search, fit: Fit) -> bool:

@@ -10,6 +10,7 @@ from ..._saved import Saved
 from ..._table import Rows, Schema, Table
 from ..loop import Run, converge
 from ..method import Method
+from ..search import search_size
 from .association import by_association
 from .chance import beats_chance, margin
 from .families import Family, Gaussian
@@ -55,7 +56,7 @@ class MixtureMethod(Method):
             raise InputError(
                 f"The counts add up to {table.weight:g} rows. If they are survey weights, say so."
             )
-        rows = SearchRows.of(table.observations(max(n_rows, 48 * most_clusters)))
+        rows = SearchRows.of(table.observations(search_size(most_clusters, n_rows)))
         unfitted = Mixture.unfitted(table.schema, self.families(table, rows), float(self.smoothing))
         return Search(unfitted, rows, Partitions.of(unfitted, rows, most_clusters), self.max_iter, rng)
 

@@ -8,6 +8,12 @@ from numpy.typing import NDArray
 Product = Callable[[NDArray], NDArray]
 
 
+def middle_ranks(cells: NDArray) -> NDArray[np.float64]:
+    """How many known cells lie below each, its ties counting half. A blank lies above them all."""
+    known = np.sort(cells[cells == cells])
+    return (np.searchsorted(known, cells) + np.searchsorted(known, cells, "right")) / 2
+
+
 def standardised(numbers: NDArray, weights: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """Each line with mean 0 and variance 1, blanks staying NaN; and the means and the deviations."""
     is_blank = np.isnan(numbers)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._table import Rows
+from .projection import middle_ranks
 
 _N_ROWS = 1024
 _MOST_WORK = 500_000  # numbers times levels, or times numbers
@@ -65,17 +66,15 @@ def _standard_ranks(numbers: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each line's middle ranks, centred and of length 1. A blank is 0."""
     ranks = np.zeros_like(numbers)
     for line, out in zip(numbers, ranks, strict=True):
-        known = np.sort(line[is_known := line == line])
-        out[is_known] = (np.searchsorted(known, line) + np.searchsorted(known, line, "right"))[is_known]
-        out[is_known] -= len(known)
+        is_known = line == line
+        out[is_known] = 2 * middle_ranks(line[is_known]) - is_known.sum()
     return ranks / (np.linalg.norm(ranks, axis=1, keepdims=True) + 1e-30)
 
 
 def _is_fixed(values: NDArray, codes: NDArray) -> bool:
     order = np.lexsort((values, codes))
     codes, values = codes[order], values[order]
-    middles = (np.searchsorted(codes, codes) + np.searchsorted(codes, codes, "right")) // 2
-    return _agree(values, values[middles])
+    return _agree(values, values[middle_ranks(codes).astype(np.intp)])
 
 
 def _are_bands(codes: NDArray, values: NDArray) -> bool:
