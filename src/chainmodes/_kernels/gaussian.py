@@ -14,8 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .jit import kernel, summing_kernel
+from .mixture import kept_shares
+from .simd import WIDTH, load, log, padded, read, store, total, vector, write
 
 _TILE = 256
+_LOG_TWO_PI = math.log(2 * math.pi)
 _OWN_SHARE = 0.5
 """The most that a cluster's covariance owes to its own rows (Friedman, 1989).
 
@@ -28,6 +31,7 @@ class Points(NamedTuple):
 
     values: NDArray[np.float32]
     """Shape (n_numbers, n_rows), with 0 for a blank."""
+    n_known: NDArray[np.float32]
     starts: NDArray[np.int64]
     """Row i has the blanks `starts[i]:starts[i + 1]` of `columns`."""
     columns: NDArray[np.int64]
@@ -38,33 +42,27 @@ class Points(NamedTuple):
 
 
 @kernel
-def whiten(
-    matrix: NDArray[np.float64], m: int, root: NDArray[np.float64], inverse: NDArray[np.float64]
+def _whiten(
+    matrix: NDArray[np.float64], m: int, factor: NDArray[np.float64], root: NDArray[np.float64]
 ) -> float:
-    """Invert the leading m × m block of a positive definite matrix, and give its log-determinant.
+    """The log-determinant of the leading m × m block of a positive definite matrix.
 
-    `root` receives the lower triangle W for which the inverse is WᵀW.
+    `factor` receives its Cholesky factor, and `root` the lower triangle W for which its inverse is WᵀW.
     """
     log_determinant = 0.0
-    for i in range(m):  # the Cholesky factor waits in `inverse`
+    for i in range(m):
         for j in range(i + 1):
             rest = matrix[i, j]
             for t in range(j):
-                rest -= inverse[i, t] * inverse[j, t]
-            inverse[i, j] = rest * root[j, j] if j < i else math.sqrt(max(rest, 1e-12))
-        root[i, i] = 1 / inverse[i, i]
-        log_determinant += 2 * math.log(inverse[i, i])
+                rest -= factor[i, t] * factor[j, t]
+            factor[i, j] = rest * root[j, j] if j < i else math.sqrt(max(rest, 1e-12))
+        root[i, i] = 1 / factor[i, i]
+        log_determinant += 2 * math.log(factor[i, i])
         for j in range(i):
             rest = 0.0
             for t in range(j, i):
-                rest -= inverse[i, t] * root[t, j]
+                rest -= factor[i, t] * root[t, j]
             root[i, j] = rest * root[i, i]
-    for i in range(m):
-        for j in range(i + 1):
-            total = 0.0
-            for t in range(i, m):
-                total += root[t, i] * root[t, j]
-            inverse[i, j] = inverse[j, i] = total
     return log_determinant
 
 
@@ -74,13 +72,20 @@ def _blank_covariance(precision: NDArray, blanks: NDArray, scratch: NDArray) -> 
     for a in range(len(blanks)):
         for b in range(a + 1):
             scratch[0, a, b] = precision[blanks[a], blanks[b]]
-    return whiten(scratch[0], len(blanks), scratch[1], scratch[2])
+    log_determinant = _whiten(scratch[0], len(blanks), scratch[2], scratch[1])
+    for a in range(len(blanks)):
+        for b in range(a + 1):
+            product = 0.0
+            for t in range(a, len(blanks)):
+                product += scratch[1, t, a] * scratch[1, t, b]
+            scratch[2, a, b] = scratch[2, b, a] = product
+    return log_determinant
 
 
 @summing_kernel
 def _impute(points: Points, means: NDArray, precisions: NDArray, fills: NDArray, volumes: NDArray) -> None:
     """Fill in each blank's conditional deviation, and take its part out of its row's log-determinant."""
-    values, starts, columns, incomplete, runs = points
+    values, _, starts, columns, incomplete, runs = points
     p = len(values)
     scratch, deviation, pull = np.empty((3, p, p)), np.empty(p), np.empty(p)
     for cluster in range(len(means)):
@@ -95,155 +100,156 @@ def _impute(points: Points, means: NDArray, precisions: NDArray, fills: NDArray,
                 for j in blanks:
                     deviation[j] = 0
                 for a in range(len(blanks)):
-                    line, total = precision[blanks[a]], 0.0
+                    line, slope = precision[blanks[a]], 0.0
                     for j in range(p):
-                        total -= line[j] * deviation[j]
-                    pull[a] = total
+                        slope -= line[j] * deviation[j]
+                    pull[a] = slope
                 for a in range(len(blanks)):
-                    total = 0.0
+                    fill = 0.0
                     for b in range(len(blanks)):
-                        total += scratch[2, a, b] * pull[b]
-                    fills[cluster, starts[i] + a] = total
+                        fill += scratch[2, a, b] * pull[b]
+                    fills[cluster, starts[i] + a] = fill
                 volumes[cluster, i] += volume
 
 
 @kernel
-def _deviations(points: Points, first: int, n: int, mean: NDArray, fills: NDArray, out: NDArray) -> None:
+def _deviations(points: Points, first: int, n: int, mean: NDArray, fills: NDArray, tile: NDArray) -> None:
     for j in range(len(mean)):
-        column, centre, line = points.values[j, first:], np.float32(mean[j]), out[j]
-        for i in range(n):
-            line[i] = column[i] - centre
+        for i in range(0, n, WIDTH):
+            store(tile, (j, i), read(points.values, (j, first + i)) - mean[j])
     for i in range(n if len(fills) else 0):
         for cell in range(points.starts[first + i], points.starts[first + i + 1]):
-            out[points.columns[cell], i] = fills[cell]
+            tile[points.columns[cell], i] = fills[cell]
 
 
-def mahalanobis(
-    points: Points,
-    means: NDArray[np.float64],
-    covariances: NDArray[np.float64],
-    distances: NDArray[np.float32],
-    volumes: NDArray[np.float32],
-    fills: NDArray[np.float32],
-    precisions: NDArray[np.float64],
-) -> None:
-    """Fill the last four arguments, each of which has a line per cluster.
+class Scores(NamedTuple):
+    """Each has a line per cluster."""
 
-    They are each row's squared distance and log-determinant over its known numbers, each blank's conditional
-    deviation from the mean, and the inverse covariances.
-    """
-    padded = -(-len(points.values) // 4) * 4
-    roots = np.zeros((len(means), padded, padded))
-    _invert(covariances, roots, precisions, volumes)
+    distances: NDArray[np.float32]
+    """Each row's, squared, over its known numbers."""
+    volumes: NDArray[np.float32]
+    """The log-determinant of the covariance of each row's known numbers."""
+    fills: NDArray[np.float32]
+    """Each blank's conditional deviation from the mean."""
+    roots: NDArray[np.float64]
+    """The lower triangle W for which the inverse covariance is WᵀW, padded with zeros."""
+
+
+def mahalanobis(points: Points, means: NDArray[np.float64], covariances: NDArray[np.float64]) -> Scores:
+    k, (p, n_rows) = len(means), points.values.shape
+    distances, volumes = np.empty((2, k, n_rows), np.float32)
+    fills, side = np.empty((k, len(points.columns)), np.float32), -(-p // 4) * 4
+    roots = np.zeros((k, side, side))
+    _whiten_each(covariances, roots, volumes)
     if len(points.incomplete):
-        _impute(points, means, precisions, fills, volumes)
-    _distances(points, means, roots, fills, distances)
+        _impute(points, means, roots.mT @ roots, fills, volumes)
+    tile = padded(side, _TILE)
+    tile[p:] = 0
+    _distances(points, means, roots.astype(np.float32), fills, tile, distances)
+    return Scores(distances, volumes, fills, roots)
 
 
 @kernel
-def _invert(covariances: NDArray, roots: NDArray, precisions: NDArray, volumes: NDArray) -> None:
+def _whiten_each(covariances: NDArray, roots: NDArray, volumes: NDArray) -> None:
+    factor = np.empty(covariances.shape[1:])
     for cluster in range(len(covariances)):
-        volume = whiten(covariances[cluster], covariances.shape[1], roots[cluster], precisions[cluster])
-        for i in range(volumes.shape[1]):
-            volumes[cluster, i] = volume
+        volume = vector(_whiten(covariances[cluster], len(factor), factor, roots[cluster]))
+        for i in range(0, volumes.shape[1], WIDTH):
+            write(volumes, (cluster, i), volume)
 
 
-@summing_kernel
-def _distances(points: Points, means: NDArray, roots: NDArray, fills: NDArray, distances: NDArray) -> None:
-    """Whole tiles only, so that a row's arithmetic does not depend on where in a chunk it lies."""
-    p, n_rows = points.values.shape
-    tile, sums = np.zeros((roots.shape[1], _TILE), np.float32), np.zeros((3, _TILE), np.float32)
-    total, upper, lower = sums[0], sums[1], sums[2]
-    for cluster in range(len(means)):
-        root = roots[cluster]
-        for first in range(0, n_rows, _TILE):
-            n = min(_TILE, n_rows - first)
-            _deviations(points, first, n, means[cluster], fills[cluster], tile)
-            for i in range(_TILE):
-                total[i] = 0
-            for a in range(0, p, 2):  # two axes and four columns share each load and store
-                for b in range(0, a + 2, 4):
-                    x0, x1, x2, x3, u, v = (
-                        tile[b],
-                        tile[b + 1],
-                        tile[b + 2],
-                        tile[b + 3],
-                        root[a],
-                        root[a + 1],
-                    )
-                    u0, u1, u2, u3 = (
-                        np.float32(u[b]),
-                        np.float32(u[b + 1]),
-                        np.float32(u[b + 2]),
-                        np.float32(u[b + 3]),
-                    )
-                    v0, v1, v2, v3 = (
-                        np.float32(v[b]),
-                        np.float32(v[b + 1]),
-                        np.float32(v[b + 2]),
-                        np.float32(v[b + 3]),
-                    )
-                    for i in range(_TILE):
-                        y0, y1, y2, y3 = x0[i], x1[i], x2[i], x3[i]
-                        upper[i] += u0 * y0 + u1 * y1 + u2 * y2 + u3 * y3
-                        lower[i] += v0 * y0 + v1 * y1 + v2 * y2 + v3 * y3
-                for i in range(_TILE):
-                    total[i] += upper[i] * upper[i] + lower[i] * lower[i]
-                    upper[i] = lower[i] = 0
-            out = distances[cluster, first:]
-            for i in range(n):
-                out[i] = total[i]
+@kernel
+def _distances(
+    points: Points, means: NDArray, roots: NDArray, fills: NDArray, tile: NDArray, distances: NDArray
+) -> None:
+    for c in range(len(means)):
+        for first in range(0, distances.shape[1], _TILE):
+            n = min(_TILE, distances.shape[1] - first)
+            _deviations(points, first, n, means[c], fills[c], tile)
+            for i in range(0, n, WIDTH):
+                square = vector(0)
+                for a in range(0, len(tile), 4):  # a sum must wait for its last term, so four take turns
+                    w0 = w1 = w2 = w3 = vector(0)
+                    for b in range(a + 4):
+                        x = load(tile, (b, i))
+                        w0, w1 = w0 + x * roots[c, a, b], w1 + x * roots[c, a + 1, b]
+                        w2, w3 = w2 + x * roots[c, a + 2, b], w3 + x * roots[c, a + 3, b]
+                    square += w0 * w0 + w1 * w1 + w2 * w2 + w3 * w3
+                write(distances, (c, first + i), square)
+
+
+@kernel
+def add_student_costs(
+    distances: NDArray,
+    volumes: NDArray,
+    n_known: NDArray,
+    outliers: NDArray,
+    degrees: float,
+    weight: float,
+    costs: NDArray,
+) -> None:
+    """Add `weight` times each row's cost under Student's distribution, and that of its `outliers`.
+
+    Each distance is overwritten with the row's weight in the moments: the farther out, the less.
+    """
+    for i in range(0, len(n_known), WIDTH):
+        n = read(n_known, (i,))
+        common = _LOG_TWO_PI * n + 2 * read(outliers, (i,))
+        for c in range(len(costs)):
+            span = 1 + read(distances, (c, i)) / degrees
+            cost = read(volumes, (c, i)) + (degrees + n) * log(span) + common
+            write(costs, (c, i), read(costs, (c, i)) + weight / 2 * cost)
+            write(distances, (c, i), (degrees + n) / (degrees * span))
 
 
 def moments(
     points: Points,
     means: NDArray[np.float64],
-    precisions: NDArray[np.float64],
-    fills: NDArray[np.float32],
-    shares: NDArray[np.float32],
-    weights: NDArray[np.float32],
+    fills: NDArray,
+    roots: NDArray,
+    shares: NDArray,
+    weights: NDArray,
 ) -> NDArray[np.float64]:
     """For each cluster, the expected weighted sum of x xᵀ, where x is a row followed by a 1. Lower triangles.
 
     A blank's conditional variance counts by its row's `shares`, and everything else by `weights`.
     """
-    padded = (len(points.values) + 4) // 4 * 4
-    sums = np.zeros((len(means), padded, padded))
-    _add_products(points, means, fills, weights, sums)
+    p = len(points.values)
+    side = (p + 4) // 4 * 4
+    sums, tile = np.zeros((len(means), side, side)), padded(side + 1, _TILE)
+    tile[p], tile[p + 1 :] = 1, 0
+    _add_products(points, means, fills, weights, tile, sums)
     if len(points.incomplete):
-        _add_blank_variances(points, precisions, shares, sums)
-    return sums
+        _add_blank_variances(points, roots.mT @ roots, shares, sums)
+    return sums.reshape(len(sums), -1)
 
 
-@summing_kernel
-def _add_products(points: Points, means: NDArray, fills: NDArray, weights: NDArray, sums: NDArray) -> None:
+@kernel
+def _add_products(
+    points: Points, means: NDArray, fills: NDArray, weights: NDArray, tile: NDArray, sums: NDArray
+) -> None:
     p, n_rows = points.values.shape
-    tile = np.zeros((sums.shape[1], _TILE), np.float32)
-    for i in range(_TILE):
-        tile[p, i] = 1
-    for cluster in range(len(means)):
-        out, mean = sums[cluster], means[cluster]
+    last = len(tile) - 1  # the line of the weights
+    for c in range(len(means)):
+        out, mean = sums[c], means[c]
         for first in range(0, n_rows, _TILE):
-            n, weight = min(_TILE, n_rows - first), weights[cluster, first:]
-            _deviations(points, first, n, mean, fills[cluster], tile)
-            for a in range(0, p + 1, 2):
+            n = min(_TILE, n_rows - first)
+            _deviations(points, first, n, mean, fills[c], tile)
+            for i in range(0, n, WIDTH):
+                store(tile, (last, i), read(weights, (c, first + i)))
+            for a in range(0, p + 1, 2):  # eight sums share six loads
                 for b in range(0, a + 2, 4):
-                    x0, x1, x2, x3, u, v = (
-                        tile[b],
-                        tile[b + 1],
-                        tile[b + 2],
-                        tile[b + 3],
-                        tile[a],
-                        tile[a + 1],
-                    )
-                    u0 = u1 = u2 = u3 = v0 = v1 = v2 = v3 = np.float32(0)
-                    for i in range(n):
-                        s, t = u[i] * weight[i], v[i] * weight[i]
-                        u0, u1, u2, u3 = u0 + s * x0[i], u1 + s * x1[i], u2 + s * x2[i], u3 + s * x3[i]
-                        v0, v1, v2, v3 = v0 + t * x0[i], v1 + t * x1[i], v2 + t * x2[i], v3 + t * x3[i]
-                    for step, (s, t) in enumerate(((u0, v0), (u1, v1), (u2, v2), (u3, v3))):
-                        out[a, b + step] += s
-                        out[a + 1, b + step] += t
+                    u0 = u1 = u2 = u3 = v0 = v1 = v2 = v3 = vector(0)
+                    for i in range(0, n, WIDTH):
+                        weight = load(tile, (last, i))
+                        u, v = weight * load(tile, (a, i)), weight * load(tile, (a + 1, i))
+                        x0, x1 = load(tile, (b, i)), load(tile, (b + 1, i))
+                        x2, x3 = load(tile, (b + 2, i)), load(tile, (b + 3, i))
+                        u0, u1, u2, u3 = u0 + u * x0, u1 + u * x1, u2 + u * x2, u3 + u * x3
+                        v0, v1, v2, v3 = v0 + v * x0, v1 + v * x1, v2 + v * x2, v3 + v * x3
+                    for step, (u, v) in enumerate(((u0, v0), (u1, v1), (u2, v2), (u3, v3))):
+                        out[a, b + step] += total(u)
+                        out[a + 1, b + step] += total(v)
         for a in range(p):  # from deviations, which single precision needed, back to the numbers themselves
             for b in range(a + 1):
                 out[a, b] += mean[a] * out[p, b] + mean[b] * out[p, a] + mean[a] * mean[b] * out[p, p]
@@ -253,7 +259,7 @@ def _add_products(points: Points, means: NDArray, fills: NDArray, weights: NDArr
 
 @kernel
 def _add_blank_variances(points: Points, precisions: NDArray, shares: NDArray, sums: NDArray) -> None:
-    values, starts, columns, incomplete, runs = points
+    values, _, starts, columns, incomplete, runs = points
     scratch = np.empty((3, len(values), len(values)))
     for cluster in range(len(sums)):
         for run in range(len(runs) - 1):
@@ -282,10 +288,10 @@ def estimate(
     shared correlations toward zero (Schäfer and Strimmer, 2005), and each covariance toward the shared one.
     """
     k, p = means.shape
-    shared, centre, total, n_rows = np.zeros((p, p)), np.zeros(p), 1e-9, 1e-9
+    shared, centre, mass, n_rows = np.zeros((p, p)), np.zeros(p), 1e-9, 1e-9
     for c in range(k):
         weight = sums[c, p, p] + 1e-9
-        total, n_rows = total + weight, n_rows + sizes[c]
+        mass, n_rows = mass + weight, n_rows + sizes[c]
         for a in range(p):
             means[c, a] = sums[c, p, a] / weight
             centre[a] += sums[c, p, a]
@@ -293,24 +299,23 @@ def estimate(
                 scatter = sums[c, a, b] - weight * means[c, a] * means[c, b]
                 covariances[c, a, b] = scatter / weight
                 shared[a, b] += scatter
-    noise, signal, chi2, strongest = 0.0, 1e-30, np.zeros(p), 0.0
+    noise, signal, kept = 0.0, 1e-30, np.zeros(p)
     for a in range(p):
-        centre[a] /= total
-        shared[a, a] = max(shared[a, a] / total, 0.0) + floors[a]
+        centre[a] /= mass
+        shared[a, a] = max(shared[a, a] / mass, 0.0) + floors[a]
         for b in range(a):
-            shared[a, b] /= total
+            shared[a, b] /= mass
             square = shared[a, b] ** 2 / (shared[a, a] * shared[b, b])
             noise, signal = noise + (1 - square) ** 2 / n_rows, signal + square
         for c in range(k):
             covariances[c, a, a] = max(covariances[c, a, a], 0.0) + floors[a]
-            chi2[a] += sizes[c] * (means[c, a] - centre[a]) ** 2 / shared[a, a]
-        strongest = max(strongest, chi2[a])
+            kept[a] += sizes[c] * (means[c, a] - centre[a]) ** 2 / shared[a, a]
+    kept_shares(kept, chance)
     correlated, contrasts, stretch = max(1 - noise / signal, 0.0), 0.0, np.empty(p)
     for a in range(p):
-        kept = max(1 - min(chance, strongest / 4) / (chi2[a] + 1e-12), 0.1)
-        contrasts += kept * (k - 1)
+        contrasts += kept[a] * (k - 1)
         for c in range(k):
-            means[c, a] = centre[a] + kept * (means[c, a] - centre[a])
+            means[c, a] = centre[a] + kept[a] * (means[c, a] - centre[a])
     unlike = 1e-12  # the mean χ² of the differences between covariances
     for c in range(k):
         for a in range(p):

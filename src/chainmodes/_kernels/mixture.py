@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cells import LANES
-from .jit import kernel
+from .jit import kernel, summing_kernel
+from .simd import WIDTH, exp, if_less, log, read, vector, write
 
-_FAINTEST = np.float32(-30)  # smaller odds count for nothing, and denormal numbers are slow
+_FAINTEST = -30.0  # smaller log-odds count for nothing, and denormal numbers are slow
 _GRID = np.float32(2**20)
 _TINY = 1e-12
 
@@ -21,22 +22,28 @@ def add_lanes(lanes: NDArray[np.float32], costs: NDArray[np.float32]) -> None:
 
 
 @kernel
-def to_log_odds(costs: NDArray[np.float32], labels: NDArray[np.int32], lowest: NDArray[np.float32]) -> None:
-    """Find each row's cheapest cluster, the first among equals, and overwrite costs with log-odds to it."""
-    for i in range(len(labels)):
-        labels[i], lowest[i] = 0, costs[0, i]
-    for cluster in range(1, len(costs)):
-        line = costs[cluster]
-        for i in range(len(labels)):
-            labels[i] = max(labels[i], np.int32(cluster * (line[i] < lowest[i])))
-            lowest[i] = min(line[i], lowest[i])
-    for cluster in range(len(costs)):
-        line = costs[cluster]
-        for i in range(len(labels)):
-            line[i] = max(lowest[i] - line[i], _FAINTEST)
+def to_odds(costs: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    """Overwrite costs, which have a line per cluster, with odds against each row's cheapest.
+
+    The lines of `out` receive that cluster, the first among equals; the row's cost under the whole mixture;
+    and the sum of its odds.
+    """
+    for i in range(0, costs.shape[1], WIDTH):
+        label, lowest, total = vector(0), read(costs, (0, i)), vector(0)
+        for cluster in range(1, len(costs)):
+            cost = read(costs, (cluster, i))
+            label, lowest = if_less(cost, lowest, cluster, label), if_less(cost, lowest, cost, lowest)
+        for cluster in range(len(costs)):
+            lead = lowest - read(costs, (cluster, i))
+            odds = exp(if_less(lead, _FAINTEST, _FAINTEST, lead))
+            write(costs, (cluster, i), odds)
+            total += odds
+        write(out, (0, i), label)
+        write(out, (1, i), lowest - log(total))
+        write(out, (2, i), total)
 
 
-@kernel
+@summing_kernel
 def to_shares(
     odds: NDArray[np.float32],
     totals: NDArray[np.float32],
@@ -51,12 +58,22 @@ def to_shares(
     for cluster in range(len(odds)):
         line, size, certain = odds[cluster], 0.0, 0.0
         for i in range(len(totals)):
-            line[i] = np.rint(line[i] * (_GRID / totals[i])) / _GRID
-        for i in range(len(totals)):
-            probability = line[i]
-            line[i] = probability * np.float32(weights[i])
-            size, certain = size + line[i], certain + line[i] * probability
+            probability = np.rint(line[i] * (_GRID / totals[i])) / _GRID
+            line[i] = share = probability * np.float32(weights[i])
+            size, certain = size + share, certain + share * probability
         sums[cluster, 0], sums[cluster, 1] = size, certain
+
+
+@kernel
+def kept_shares(chi2: NDArray[np.float64], chance: float) -> None:
+    """Overwrite each χ² with the share of its differences that is not chance (James and Stein, 1961)."""
+    strongest = 0.0
+    for j in range(len(chi2)):
+        strongest = max(strongest, chi2[j])
+    # Where nothing stands out, as at the start of a run, the best must be left room to grow.
+    chance = min(chance, strongest / 4)
+    for j in range(len(chi2)):
+        chi2[j] = max(1 - chance / (chi2[j] + _TINY), 0.1)
 
 
 @kernel
@@ -73,10 +90,10 @@ def level_probabilities(
     """Each cell's probability within its group, cluster by cluster, drawn toward the whole table's.
 
     A cluster gets `prior_rows` rows of the table's frequencies. Then the column that `owners` gives a cell
-    keeps the share 1 − `chance` × df / χ² of its differences (James and Stein, 1961), which fills `kept`.
+    keeps a share of its differences, which fills `kept`; that starts as zeros.
     """
     k, n_cells = counts.shape
-    sizes, table, chi2 = np.zeros((k + 1, n_cells)), np.zeros(n_cells), np.zeros(len(kept))
+    sizes, table = np.zeros((k + 1, n_cells)), np.zeros(n_cells)
     for cell in range(n_cells):
         table[cell] = 0.005 * prior_rows + _TINY
         for cluster in range(k):
@@ -87,15 +104,10 @@ def level_probabilities(
         table[cell] /= sizes[k, groups[cell]]
         for cluster in range(k):
             expected = sizes[cluster, groups[cell]] * table[cell]
-            chi2[owners[cell]] += (counts[cluster, cell] - expected) ** 2 / (expected + _TINY)
-    strongest = 0.0
+            kept[owners[cell]] += (counts[cluster, cell] - expected) ** 2 / (expected + _TINY)
     for j in range(len(kept)):
-        chi2[j] /= max(n_free[j], 1.0)
-        strongest = max(strongest, chi2[j])
-    # Where no column stands out, as at the start of a run, the best of them must be left room to grow.
-    chance = min(chance, strongest / 4)
-    for j in range(len(kept)):
-        kept[j] = max(1 - chance / max(chi2[j], _TINY), 0.1)
+        kept[j] /= max(n_free[j], 1.0)
+    kept_shares(kept, chance)
     for cluster in range(k):
         for cell in range(n_cells):
             size = sizes[cluster, groups[cell]]

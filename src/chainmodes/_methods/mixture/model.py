@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._kernels.mixture import to_log_odds, to_shares
+from ..._kernels.mixture import to_odds, to_shares
 from ..._saved import Saved
 from ..._table import Rows, Schema, Table
 from ..cells import Cells
@@ -65,7 +65,7 @@ class Mixture(Centres):
         labels, costs, totals = _to_odds(odds)
         sums = np.empty((len(self), 2))
         to_shares(odds, totals, rows.weights, sums)
-        counts = np.hstack([sums[:, :0], *(collect(odds) for collect in collectors)])
+        counts = np.concatenate([sums[:, :0], *[collect(odds) for collect in collectors]], axis=1)
         return Statistics(total_cost(rows, costs), np.bincount(labels, rows.weights, len(self)), counts, sums)
 
     def count(self, rows: Rows, labels: Labels, n_clusters: int, cost: float = 0.0) -> Statistics:
@@ -160,7 +160,9 @@ class Mixture(Centres):
         return Rows(codes, np.where(np.isnan(rows.numbers), centroids.numbers, rows.numbers)), labels
 
     def _prior_costs(self, rows: Rows) -> Costs:
-        return np.repeat(-np.log(self.proportions[:, None]).astype(np.float32), len(rows), axis=1)
+        costs = np.empty((len(self), len(rows)), np.float32)
+        costs[:] = -np.log(self.proportions)[:, None].astype(np.float32)
+        return costs
 
     def _costs(self, rows: Rows) -> Costs:
         costs = self._prior_costs(rows)
@@ -245,12 +247,9 @@ def _to_odds(costs: Costs) -> tuple[Labels, NDArray[np.float32], NDArray[np.floa
 
     Gives that cluster, the row's cost under the whole mixture, and the sum of its odds.
     """
-    labels, lowest = np.empty(costs.shape[1], np.int32), np.empty(costs.shape[1], np.float32)
-    to_log_odds(costs, labels, lowest)
-    totals = np.exp(costs, out=costs)[0].copy()
-    for odds in costs[1:]:  # in one order for any number of rows, which `sum` does not promise
-        totals += odds
-    return labels, lowest - np.log(totals), totals
+    out = np.empty((3, costs.shape[1]), np.float32)
+    to_odds(costs, out)
+    return out[0].astype(np.int32), out[1], out[2]
 
 
 def _empty_rows(schema: Schema, n_rows: int) -> Rows:

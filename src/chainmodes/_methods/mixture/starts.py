@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._kernels.cells import share_cells
 from ..._table import Rows
-from ..cells import Cells, from_lanes, in_lanes
 from ..centres import Labels
 from ..starts import Rng, draw
 from .families import Categorical, Gaussian, Ratings
-from .model import Mixture
+from .model import Mixture, _to_odds
 from .projection import principal_axes, standardised
 
 Start = Callable[[int, Rng], Labels]
@@ -48,6 +46,10 @@ class Partitions:
             spaces += [levels] * (len(levels) > 1)
         return cls(rows.weights, [np.ascontiguousarray(space.T, np.float32) for space in spaces])
 
+    @cached_property
+    def _weights(self) -> NDArray[np.float32]:
+        return self.weights.astype(np.float32)
+
     def compact(self) -> list[Start]:
         return [partial(self.k_means, space, 5) for space in self.spaces]
 
@@ -56,14 +58,13 @@ class Partitions:
 
     def k_means(self, space: Space, n_steps: int, k: int, rng: Rng) -> Labels:
         """With no steps, rows gather round seeds that lie far apart, which gives small clusters a chance."""
-        centres = self._seeds(space, k, rng)
+        centres, places = self._seeds(space, k, rng), np.arange(k, dtype=np.int32)[:, None]
         for step in range(n_steps + 1):
-            labels = (space @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
+            labels = _to_odds(np.einsum("ij,ij->i", centres, centres)[:, None] / 2 - centres @ space.T)[0]
             if step < n_steps:
-                shares = np.zeros((k, len(space)), np.float32)
-                shares[labels, np.arange(len(space))] = self.weights
+                shares = (labels == places) * self._weights
                 centres = (shares @ space + 1e-6 * centres) / (shares.sum(axis=1, keepdims=True) + 1e-6)
-        return labels.astype(np.int32)
+        return labels
 
     def random(self, k: int, rng: Rng) -> Labels:
         """Free of any notion of distance, so that the model alone decides."""
@@ -85,7 +86,7 @@ class Partitions:
 
     def _seeds(self, space: Space, k: int, rng: Rng) -> Space:
         """Greedy k-means++ (Arthur and Vassilvitskii, 2007)."""
-        squares, weights = np.einsum("ij,ij->i", space, space), self.weights.astype(np.float32)
+        squares, weights = np.einsum("ij,ij->i", space, space), self._weights
         chosen: list[int] = []
         nearest = np.full(len(space), 1e9, np.float32)
         for _ in range(k):
@@ -101,9 +102,9 @@ class Partitions:
 
 def _level_scores(family: Categorical, rows: Rows, n_axes: int) -> NDArray[np.float32]:
     """The rows on the principal axes of their one-hot levels. A blank lies at its column's mean."""
-    coding, codes, weights = family.coding, family.codes(rows), rows.weights.astype(np.float32)
-    cells = Cells.of_columns(coding.n_levels)
-    counts = cells.count(codes, np.zeros(len(rows), np.int32), rows.weights, 1)[0]
+    coding, weights = family.coding, rows.weights.astype(np.float32)
+    bundles = (Categorical.unfitted(coding, family.weights) if len(family.pairs) else family).bundles(rows)
+    counts = bundles.count(weights[None])[0]
     shares = counts / (np.bincount(coding.groups, counts)[coding.groups] + 1e-300)
     scale = np.sqrt(family.weights)[coding.owners]
     order = np.argsort(coding.groups, kind="stable")
@@ -114,15 +115,15 @@ def _level_scores(family: Categorical, rows: Rows, n_axes: int) -> NDArray[np.fl
         return np.add.reduceat(values[:, order], firsts, axis=1)[:, group_of]
 
     def project(lines: NDArray) -> NDArray[np.float32]:
-        return from_lanes(
-            cells.score(codes, in_lanes((lines - in_group(lines * shares)) * scale)), len(lines)
-        )
+        scores = np.zeros((len(lines), len(rows)), np.float32)
+        bundles.score((lines - in_group(lines * shares)) * scale, scores)
+        return scores
 
     def scatter(lines: NDArray) -> NDArray:
-        sums = from_lanes(share_cells(codes, cells.layout, in_lanes(project(lines) * weights)), len(lines))
+        sums = bundles.count(project(lines) * weights)
         return (sums - in_group(sums) * shares) * scale
 
-    return project(principal_axes(scatter, len(cells), n_axes)[1])
+    return project(principal_axes(scatter, len(counts), n_axes)[1])
 
 
 def _item_scores(family: Ratings, rows: Rows) -> NDArray[np.float32]:

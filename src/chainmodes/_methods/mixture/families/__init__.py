@@ -1,7 +1,7 @@
 """Families: models of some columns within a cluster. A mixture is class proportions plus families.
 
 base         the interface
-categorical  levels, with chains between their columns; reads rows through `coding`
+categorical  levels, with chains between their columns; reads rows through `coding` and `bundles`
 gaussian     correlated numbers; reads rows through `measures`
 ratings      items on one scale, with each person's own lean and spread
 repeats      columns that only repeat another

@@ -1,10 +1,10 @@
 """What a mixture asks of a family."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from ...._saved import Saved
 from ...._table import Rows, Schema
 from ...centres import Remark
 
+T = TypeVar("T")
 Costs = NDArray[np.float32]
 """Minus a log-probability, shape (n_clusters, n_rows)."""
 Shares = NDArray[np.float32]
@@ -26,11 +27,6 @@ class Clusters(NamedTuple):
     smoothing: float
     chance: float
     """The χ² per parameter by which clusters would differ in a column that has nothing to do with them."""
-
-    def kept(self, chi2: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The share of each difference between clusters that is not chance (James and Stein, 1961)."""
-        # Where nothing stands out, as at the start of a run, the best must be left room to grow.
-        return np.maximum(1 - min(self.chance, chi2.max() / 4) / (chi2 + 1e-12), 0.1)
 
 
 class Family(ABC):
@@ -109,10 +105,10 @@ class SearchRows(Rows):
         return cls(rows.codes, rows.numbers, rows.weights)
 
 
-def remembered(read: Callable[[Rows], Any], rows: Rows) -> Any:
-    """`read(rows)`, worked out only once for `SearchRows`."""
+def remembered(read: Callable[..., T], rows: Rows, *args: Hashable) -> T:
+    """`read(rows, *args)`, worked out only once for `SearchRows`."""
     if not isinstance(rows, SearchRows):
-        return read(rows)
-    if read not in rows.made:
-        rows.made[read] = read(rows)
-    return rows.made[read]
+        return read(rows, *args)
+    if (key := (read, *args)) not in rows.made:
+        rows.made[key] = read(rows, *args)
+    return rows.made[key]

@@ -15,7 +15,8 @@ from ...._table import Rows, Schema
 from ...cells import Cells, from_lanes, in_lanes
 from ...centres import Remark
 from ...starts import draw
-from .base import Clusters, Costs, Family, Shares, remembered
+from .base import Clusters, Costs, Family, SearchRows, Shares, remembered
+from .bundles import Bundles
 from .chains import MOST_LEVELS, NO_PAIRS, Evidence, Forests, Pairs, pair_layout
 from .coding import NO_PARENT, Coded, Coding
 
@@ -60,15 +61,24 @@ class Categorical(Family):
     def codes(self, rows: Rows) -> NDArray:
         return remembered(self.coding.encode, rows)
 
+    def bundles(self, rows: Rows) -> Bundles:
+        return remembered(_bundles, rows, self.coding, self.cells)
+
     def score(self, rows: Rows, costs: Costs) -> None:
-        add_lanes(self.cells.score(self.codes(rows), self._table), costs)
+        if isinstance(rows, SearchRows):
+            self.bundles(rows).score(self._costs(), costs)
+        else:
+            add_lanes(self.cells.score(self.codes(rows), self._table), costs)
 
     def statistics(self, rows: Rows, shares: Shares) -> NDArray[np.float64]:
+        """Only a search can afford single precision, whose sums depend on how the rows are parted."""
+        if isinstance(rows, SearchRows):
+            return self.bundles(rows).count(shares)
         return from_lanes(share_cells(self.codes(rows), self.cells.layout, in_lanes(shares)), len(shares))
 
     def update(self, statistics: NDArray[np.float64], clusters: Clusters) -> Self:
         coding, (alone, together) = self.coding, self._parted(statistics)
-        factors, kept, forests = np.empty(alone.shape), np.empty(len(self.weights)), Forests.none(len(alone))
+        factors, kept, forests = np.empty(alone.shape), np.zeros(len(self.weights)), Forests.none(len(alone))
         prior_rows = _PRIOR_ROWS * clusters.smoothing
         level_probabilities(
             alone, coding.groups, coding.owners, coding.n_free, prior_rows, clusters.chance, factors, kept
@@ -134,7 +144,7 @@ class Categorical(Family):
 
     def column_costs(self, rows: Rows, out: NDArray[np.float32]) -> None:
         """The two columns of a chain share its cost."""
-        codes, costs = self.codes(rows), self._costs
+        codes, costs = self.codes(rows), self._costs()
         for c, chain in enumerate(self.cells.chains):
             part = self.cells.of_chain(costs, c)[:, *codes[list(chain)]] / len(chain)
             for j in chain:
@@ -153,7 +163,7 @@ class Categorical(Family):
         def expected(values: NDArray) -> NDArray:
             return np.array([np.bincount(groups, line, len(groups))[groups] for line in chances * values])
 
-        excesses = self._costs - expected(self._costs)
+        excesses = (costs := self._costs()) - expected(costs)
         for table, out in ((excesses, excess), (expected(excesses**2), variance)):
             add_lanes(self.cells.score(self.codes(rows), in_lanes(table)), out)
 
@@ -187,7 +197,6 @@ class Categorical(Family):
         factors = state["factors"].array(np.float64, (n_clusters, len(family.cells)), 1e-300)
         return replace(family, factors=factors, forests=Forests.restore(pairs, n_clusters, state))
 
-    @cached_property
     def _costs(self) -> NDArray[np.float64]:
         if (self.weights == 1).all():
             return -np.log(self.factors)
@@ -196,7 +205,7 @@ class Categorical(Family):
 
     @cached_property
     def _table(self) -> NDArray[np.float32]:
-        return in_lanes(self._costs)
+        return in_lanes(self._costs())
 
     @property
     def _pair_layout(self) -> Layout:
@@ -205,6 +214,10 @@ class Categorical(Family):
     def _parted(self, counts: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         end = self.coding.starts[-1]
         return np.ascontiguousarray(counts[:, :end]), np.ascontiguousarray(counts[:, end:])
+
+
+def _bundles(rows: Rows, coding: Coding, cells: Cells) -> Bundles:
+    return Bundles(remembered(coding.encode, rows), cells.layout)
 
 
 def _allowed(column: Coded) -> NDArray[np.float64]:

@@ -2,26 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...._kernels.gaussian import Points, estimate, mahalanobis, moments
+from ...._kernels.gaussian import Points, Scores, add_student_costs, estimate, mahalanobis, moments
 from ...._saved import Saved
 from ...._table import Rows, Schema
 from ...centres import Remark
 from .base import Clusters, Costs, Family, Shares, remembered
 from .measures import DEGREES, Measures
-
-
-class _Scores(NamedTuple):
-    """The outputs of `mahalanobis`."""
-
-    distances: NDArray[np.float32]
-    volumes: NDArray[np.float32]
-    fills: NDArray[np.float32]
-    precisions: NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,27 +42,16 @@ class Gaussian(Family):
         self.e_step(rows, costs)
 
     def e_step(self, rows: Rows, costs: Costs) -> Callable[[Shares], NDArray[np.float64]]:
-        points, n_known, scores = self._scores(rows)
-        spans = scores.distances / np.float32(self.degrees) + np.float32(1)
-        powers = np.float32(self.degrees) + n_known
-        common = _LOG_TWO_PI * n_known + 2 * remembered(self.measures.outlier_costs, rows)
-        costs += np.float32(self.weight / 2) * (scores.volumes + powers * np.log(spans) + common)
-
-        def statistics(shares: Shares) -> NDArray[np.float64]:
-            weights = shares * (powers / np.float32(self.degrees)) / spans
-            return moments(points, self.means, scores.precisions, scores.fills, shares, weights).reshape(
-                len(shares), -1
-            )
-
-        return statistics
+        points, outliers = self.points(rows), remembered(self.measures.outlier_costs, rows)
+        distances, volumes, fills, roots = mahalanobis(points, self.means, self.covariances)
+        add_student_costs(distances, volumes, points.n_known, outliers, self.degrees, self.weight, costs)
+        return lambda shares: moments(points, self.means, fills, roots, shares, shares * distances)
 
     def statistics(self, rows: Rows, shares: Shares) -> NDArray[np.float64]:
         """With no clusters to go by, a blank is any of its column's values."""
         points, k, p = self.points(rows), len(shares), self.means.shape[1]
-        fills = np.zeros((k, len(points.columns)), np.float32)
-        return moments(
-            points, np.zeros((k, p)), np.tile(np.eye(p), (k, 1, 1)), fills, shares, shares
-        ).reshape(k, -1)
+        fills, roots = np.zeros((k, len(points.columns)), np.float32), np.tile(np.eye(p), (k, 1, 1))
+        return moments(points, np.zeros((k, p)), fills, roots, shares, shares)
 
     def update(self, statistics: NDArray[np.float64], clusters: Clusters) -> Self:
         k, p = len(statistics), self.means.shape[1]
@@ -101,13 +81,13 @@ class Gaussian(Family):
 
     def column_costs(self, rows: Rows, out: NDArray[np.float32]) -> None:
         """A coordinate has its own term of the quadratic form, and an equal part of the rest."""
-        measures, (_, n_known, scores) = self.measures, self._scores(rows)
+        measures, (n_known, scores) = self.measures, self._scores(rows)
         coordinates, costs = measures.coordinates(rows), np.zeros_like(scores.distances)
         self.score(rows, costs)
         slopes = self.weight / 2 * (self.degrees + n_known) * np.log1p(scores.distances / self.degrees)
         slopes /= scores.distances + 1e-30
         is_known, sources = coordinates == coordinates, [scale.source for scale in measures.scales]
-        for c, (mean, precision) in enumerate(zip(self.means, scores.precisions, strict=True)):
+        for c, (mean, precision) in enumerate(zip(self.means, np.linalg.inv(self.covariances), strict=True)):
             deviations = coordinates - mean[:, None]
             deviations.T[~is_known.T] = scores.fills[c]
             spreads = self.weight / 2 * np.log(self.covariances[c].diagonal())[:, None]
@@ -116,7 +96,7 @@ class Gaussian(Family):
             out[sources, c] += measures.loadings.T @ terms
 
     def surprises(self, rows: Rows, excess: Costs, variance: Costs) -> None:
-        measures, degrees, (_, n_known, scores) = self.measures, self.degrees, self._scores(rows)
+        measures, degrees, (n_known, scores) = self.measures, self.degrees, self._scores(rows)
         power = (degrees + n_known) / 2
         excess += power * (np.log1p(scores.distances / degrees) - np.log1p(n_known / (degrees - 1)))
         variance += power**2 * (2 / (degrees - 1) - 2 / (degrees - 1 + n_known))
@@ -147,15 +127,7 @@ class Gaussian(Family):
         means, weight = state["centres"].array(np.float64, shape, -1e6, 1e6), state["weight"].number(0, 1e30)
         return cls(measures, weight, means, covariances, together, degrees=state["degrees"].number(2, 1e3))
 
-    def _scores(self, rows: Rows) -> tuple[Points, Any, _Scores]:
-        """The points, how many coordinates each has, and their scores."""
-        points, (k, p) = self.points(rows), self.means.shape
-        per_row = np.empty((2, k, len(rows)), np.float32)
-        fills = np.empty((k, len(points.columns)), np.float32)
-        scores = _Scores(per_row[0], per_row[1], fills, np.empty((k, p, p)))
-        mahalanobis(points, self.means, self.covariances, *scores)
-        n_known = (p - np.diff(points.starts)).astype(np.float32) if len(points.columns) else np.float32(p)
-        return points, n_known, scores
-
-
-_LOG_TWO_PI = np.float32(np.log(2 * np.pi))
+    def _scores(self, rows: Rows) -> tuple[NDArray[np.float32], Scores]:
+        """How many coordinates each row has, and its scores."""
+        points = self.points(rows)
+        return points.n_known, mahalanobis(points, self.means, self.covariances)

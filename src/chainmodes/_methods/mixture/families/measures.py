@@ -117,7 +117,8 @@ class Measures:
         order = np.lexsort(patterns)
         is_new = np.diff(patterns[:, order].astype(np.int16), prepend=-1, append=-1).any(axis=0)
         starts, columns = np.append(0, n_blanks.cumsum()), np.flatnonzero(of_rows.T) % len(values)
-        return Points(values, starts, columns, incomplete[order], np.flatnonzero(is_new))
+        n_known = (len(values) - n_blanks).astype(np.float32)
+        return Points(values, n_known, starts, columns, incomplete[order], np.flatnonzero(is_new))
 
     def outlier_costs(self, rows: Rows) -> NDArray[np.float32]:
         """An outlier is a blank to the clusters, and costs the same in all: more the farther it lies."""

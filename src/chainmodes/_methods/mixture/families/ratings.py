@@ -7,25 +7,20 @@ do. Before that, each person's ratings are brought to a common spread round thei
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...._kernels.ratings import LEAST_VARIANCE, Lines, estimate_ratings, score_ratings, sum_ratings
+from ...._kernels.simd import padded
 from ...._saved import Saved
 from ...._table import Rows, Schema
 from ...centres import Remark
-from .base import Clusters, Costs, Family, SearchRows, Shares, remembered
+from .base import Clusters, Costs, Family, Shares, remembered
 
-_PRIOR_ROWS = 4.0
-_OWN_SHARE = (
-    0.4  # the most that a variance owes to its own cluster, lest clusters form round the scale's ends
-)
-_LEAST_VARIANCE = 1 / 6  # twice that of rounding, so that no cluster closes in on one answer
 _NOTABLE_LEAN = 0.2  # as a share of the variance
-
-Powers = tuple[NDArray, NDArray, NDArray]
-"""Ratings to the powers 0, 1 and 2, with zeros for blanks. With no blanks, the first has one row for all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +47,11 @@ class Battery:
         own = (squares / self.variance + self.prior_items) / (np.maximum(n_known - 1, 0) + self.prior_items)
         return means + (ratings - means) / np.sqrt(own)
 
-    def powers(self, rows: Rows) -> Powers:
-        # A matrix product rounds by where a row lies, which only a search can afford to let show.
-        ratings = self.ratings(rows).astype(np.float32 if isinstance(rows, SearchRows) else np.float64)
-        is_known, filled = ratings == ratings, np.nan_to_num(ratings)
-        return (is_known[:, :1] if is_known.all() else is_known).astype(ratings.dtype), filled, filled**2
+    def lines(self, rows: Rows) -> Lines:
+        """The `ratings` as the kernels read them."""
+        lines = padded(len(self.sources), len(rows))
+        lines[:, : len(rows)], lines[:, len(rows) :] = self.ratings(rows), np.nan
+        return lines
 
 
 def own_moments(ratings: NDArray) -> tuple[NDArray, NDArray, NDArray]:
@@ -64,14 +59,6 @@ def own_moments(ratings: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     n_known = np.count_nonzero(ratings == ratings, axis=0)
     means = np.nansum(ratings, axis=0) / np.maximum(n_known, 1)
     return means, np.nansum((ratings - means) ** 2, axis=0), n_known
-
-
-class _Leans(NamedTuple):
-    """Given each cluster and row: the lean's mean and variance, and the row's cost."""
-
-    means: NDArray[np.float64]
-    variances: NDArray[np.float64]
-    costs: NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,46 +80,31 @@ class Ratings(Family):
         nothing = np.empty((0, len(battery.sources)))
         return cls(battery, weight, nothing, nothing)
 
-    def powers(self, rows: Rows) -> Powers:
-        return remembered(self.battery.powers, rows)
+    def lines(self, rows: Rows) -> Lines:
+        return remembered(self.battery.lines, rows)
 
     def score(self, rows: Rows, costs: Costs) -> None:
         self.e_step(rows, costs)
 
     def e_step(self, rows: Rows, costs: Costs) -> Callable[[Shares], NDArray[np.float64]]:
-        powers = self.powers(rows)
-        leans = self._leans(powers)
-        costs += self.weight * leans.costs
-        return lambda shares: _moments(powers, shares, leans.means, leans.variances)
+        lines = self.lines(rows)
+        return partial(_sums, lines, self._leans(lines, costs))
 
     def statistics(self, rows: Rows, shares: Shares) -> NDArray[np.float64]:
         """With no clusters to go by, a lean is how far the row lies above the rest of its part."""
-        powers = self.powers(rows)
-        means = shares @ powers[1].T / (_over_known(shares, powers[0]) + 1e-9)
-        return _moments(
-            powers, shares, (powers[1].sum(axis=0) - means @ powers[0]) / (powers[0].sum(axis=0) + 1), 0.0
-        )
+        lines, k = self.lines(rows), len(shares)
+        none = np.zeros((k, 2, lines.shape[1]), np.float32)
+        counts, sums, _ = _sums(lines, none, shares).reshape(k, -1, 3)[:, :-1].T
+        parts = Ratings(self.battery, 1.0, (sums / (counts + 1e-9)).T, np.ones_like(counts.T), lean=1.0)
+        leans = parts._leans(lines, np.zeros_like(shares))
+        leans[:, 1] = 0
+        return _sums(lines, leans, shares)
 
     def update(self, statistics: NDArray[np.float64], clusters: Clusters) -> Self:
-        k, sizes = len(statistics), clusters.sizes + 1e-9
-        counts, sums, squares = statistics[:, :-2].reshape(k, 3, -1).transpose(1, 0, 2)
-        counts = counts + 1e-9
-        # A lean that a whole cluster shares is its opinion. Moving it there at once spares EM a long crawl.
-        shifts = statistics[:, -2] / sizes
-        lean = max(float((statistics[:, -1] - sizes * shifts**2).sum() / sizes.sum()), 1e-4)
-        scatters = np.maximum(squares - sums**2 / counts, 0) + _LEAST_VARIANCE * counts
-        shared, means = scatters.sum(axis=0) / counts.sum(axis=0), sums / counts + shifts[:, None]
-        overall = (counts * means).sum(axis=0) / counts.sum(axis=0)
-        gaps, surpluses = (
-            (means - overall) * counts / (counts + 1e-3),
-            (scatters - counts * shared) / (counts + _PRIOR_ROWS),
-        )
-        kept = clusters.kept((counts * gaps**2).sum(axis=0) / shared)
-        own = _OWN_SHARE * clusters.kept((counts * surpluses**2).sum(axis=0) / (2 * shared**2))
-        contrasts = (k - 1) * float(kept.sum() + own.sum())
-        return type(self)(
-            self.battery, self.weight, overall + kept * gaps, shared + own * surpluses, lean, contrasts
-        )
+        sums = statistics.reshape(len(statistics), -1, 3)
+        means, variances = np.empty((2, len(sums), len(self.battery.sources)))
+        lean, contrasts = estimate_ratings(sums, clusters.chance, means, variances)
+        return type(self)(self.battery, self.weight, means, variances, lean, contrasts)
 
     def take(self, clusters: NDArray[np.integer]) -> Self:
         return replace(self, means=self.means[clusters], variances=self.variances[clusters])
@@ -145,28 +117,26 @@ class Ratings(Family):
         return self.contrasts
 
     def draw(self, cluster: int, rng: np.random.Generator, out: Rows) -> None:
-        battery, deviations = self.battery, np.sqrt(np.maximum(self.variances[cluster] - _LEAST_VARIANCE, 0))
+        battery, deviations = self.battery, np.sqrt(np.maximum(self.variances[cluster] - LEAST_VARIANCE, 0))
         ratings = rng.normal(self.means[cluster] + battery.centres, deviations, (len(out), len(deviations)))
         ratings += rng.normal(0, self.lean**0.5, (len(out), 1))
         out.codes[battery.sources] = np.rint(ratings).clip(1, battery.n_levels).T
 
     def column_costs(self, rows: Rows, out: NDArray[np.float32]) -> None:
         """An item has its own term, given the lean, and an equal part of the lean's."""
-        known, ratings, _ = powers = self.powers(rows)
-        leans = self._leans(powers)
+        is_known, ratings, leans, costs = self._scores(rows)
         for c, (means, variances) in enumerate(
             zip(self.means[..., None], self.variances[..., None], strict=True)
         ):
-            terms = known * ((ratings - means - leans.means[c]) ** 2 / variances + np.log(variances)) / 2
-            terms += known * (leans.costs[c] - terms.sum(axis=0)) / np.maximum(known.sum(axis=0), 1)
+            terms = is_known * ((ratings - means - leans[c, 0]) ** 2 / variances + np.log(variances)) / 2
+            terms += is_known * (costs[c] - terms.sum(axis=0)) / np.maximum(is_known.sum(axis=0), 1)
             out[self.battery.sources, c] += self.weight * terms
 
     def surprises(self, rows: Rows, excess: Costs, variance: Costs) -> None:
-        powers = self.powers(rows)
-        leans, n_known = self._leans(powers), powers[0].sum(axis=0)
-        usual = (np.log(2 * np.pi * self.variances) + 1 - _LEAST_VARIANCE / self.variances) @ powers[0]
-        excess += leans.costs - (usual + np.log(self.lean / leans.variances)) / 2
-        variance += n_known / 2
+        is_known, _, leans, costs = self._scores(rows)
+        usual = (np.log(2 * np.pi * self.variances) + 1 - LEAST_VARIANCE / self.variances) @ is_known
+        excess += costs - (usual + np.log(self.lean / leans[:, 1])) / 2
+        variance += is_known.sum(axis=0) / 2
 
     def remarks(self) -> list[Remark]:
         columns, remarks = tuple(sorted(self.battery.sources.tolist())), []
@@ -203,33 +173,21 @@ class Ratings(Family):
             state["lean"].number(1e-12, 1e12),
         )
 
-    def _leans(self, powers: Powers) -> _Leans:
-        """The covariance is diagonal plus a constant, so Sherman and Morrison's formula inverts it."""
-        k, precisions = len(self.means), 1 / self.variances
-        pulls = self.means * precisions
-        factors = np.vstack(
-            [precisions, pulls, self.means * pulls + np.log(2 * np.pi * self.variances)],
-            dtype=powers[0].dtype,
-        )
-        of_known = factors @ powers[0]
-        of_ratings = factors[: 2 * k] @ powers[1]
-        variances, pull = 1 / (1 / self.lean + of_known[:k]), of_ratings[:k] - of_known[k : 2 * k]
-        means, squares = variances * pull, factors[:k] @ powers[2] - 2 * of_ratings[k:] + of_known[2 * k :]
-        return _Leans(means, variances, (squares - means * pull + np.log(self.lean / variances)) / 2)
+    def _leans(self, lines: Lines, costs: Costs) -> Lines:
+        """Each row's lean in each cluster. Its cost is added to `costs`."""
+        terms = np.array([self.means, 1 / self.variances, np.log(2 * np.pi * self.variances)], np.float32)
+        leans = padded(len(costs), 2, costs.shape[1])
+        score_ratings(lines, terms, self.lean, self.weight, leans, costs)
+        return leans
+
+    def _scores(self, rows: Rows) -> tuple[NDArray[np.bool_], Lines, Lines, Costs]:
+        """Which ratings are known, their values or zero, the leans, and the costs at a weight of 1."""
+        lines, costs = self.lines(rows), np.zeros((len(self.means), len(rows)), np.float32)
+        leans, ratings = replace(self, weight=1.0)._leans(lines, costs), lines[:, : len(rows)]
+        return ratings == ratings, np.nan_to_num(ratings), leans[..., : len(rows)], costs
 
 
-def _moments(powers: Powers, shares: Shares, leans: NDArray, variances: Any) -> NDArray[np.float64]:
-    """The count, sum and sum of squares of each item less the lean; and the lean's sum and sum of squares."""
-    k, first, second = len(shares), shares * leans, shares * (leans**2 + variances)
-    stacked = np.vstack([shares, first, second])
-    of_known, of_ratings = _over_known(stacked, powers[0]), stacked[: 2 * k] @ powers[1].T
-    squares = stacked[:k] @ powers[2].T - 2 * of_ratings[k:] + of_known[2 * k :]
-    sums = of_ratings[:k] - of_known[k : 2 * k]
-    return np.column_stack([of_known[:k], sums, squares, first.sum(axis=1), second.sum(axis=1)]).astype(
-        np.float64
-    )
-
-
-def _over_known(values: NDArray, known: NDArray) -> NDArray:
-    """Each line's sum over the rows that rated each item."""
-    return (values.sum(axis=1, keepdims=True) if known.shape[1] == 1 else values) @ known.T
+def _sums(lines: Lines, leans: Lines, shares: Shares) -> NDArray[np.float64]:
+    sums = np.empty((len(shares), len(lines) + 1, 3))
+    sum_ratings(lines, leans, shares, padded(shares.shape[1]), sums)
+    return sums.reshape(len(sums), -1)
