@@ -76,7 +76,7 @@ def sum_ratings(
 def estimate_ratings(
     sums: NDArray[np.float64], chance: float, means: NDArray[np.float64], variances: NDArray[np.float64]
 ) -> tuple[float, float]:
-    """Fill `means` and `variances`, shrunk by what chance explains. Give the lean's variance, and the contrasts."""
+    """Fill `means` and `variances`, both shrunk. Give the variance of the leans, and the contrasts."""
     k, p = means.shape
     pooled, kept = np.zeros((2, p)), np.zeros((2, p))  # of the means, and of the variances
     n_rows = lean = contrasts = 0.0
@@ -87,7 +87,7 @@ def estimate_ratings(
         answered = overall = shared = 0.0
         for c in range(k):
             count = sums[c, j, 0] + 1e-9
-            # A lean that a whole cluster shares is its opinion. Moving it there at once spares EM a long crawl.
+            # A lean that a whole cluster shares is its opinion. Moving it there spares EM a long crawl.
             means[c, j] = sums[c, j, 1] / count + sums[c, p, 1] / (sums[c, p, 0] + 1e-9)
             variances[c, j] = max(sums[c, j, 2] - sums[c, j, 1] ** 2 / count, 0.0) / count + LEAST_VARIANCE
             answered, overall, shared = (

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .jit import kernel
 
-_LINK = 0.15  # the share of a level's rows that ties it to a level of the other column
+LINK = 0.15  # the share of a level's rows that ties it to a level of the other column
 
 
 @kernel
@@ -55,7 +55,7 @@ def common_parts(
                     if (
                         a
                         and b
-                        and joint[b] >= _LINK * min(totals[starts[child] + a], totals[starts[parent] + b])
+                        and joint[b] >= LINK * min(totals[starts[child] + a], totals[starts[parent] + b])
                     ):
                         groups[_root(groups, offset + b)] = _root(groups, a)
                     joint[b] = 0

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._methods.mixture.humps import TOUCHING, are_tiles, deepest_valley, is_one_hump, overlaps
-from .._methods.mixture.projection import principal_axes, standardised
+from .._methods.mixture.projection import middle_ranks, principal_axes, standardised
 from .._methods.mixture.search import Fit, Search
 from .._table import Kind
 
@@ -22,10 +22,10 @@ class Scores:
         schema, rows = search.unfitted.schema, search.rows
         lines: list[NDArray] = []
         sources: list[int] = []
+        ranks = iter(middle_ranks(rows.numbers[weights[len(rows.codes) :] != 0]))
         for j in np.flatnonzero(weights).tolist():
             if j >= len(rows.codes):
-                numbers = rows.numbers[j - len(rows.codes)]
-                own = [np.where(numbers == numbers, np.searchsorted(np.sort(numbers), numbers), np.nan)]
+                own = [next(ranks)]
             else:
                 codes, column = np.where(rows.codes[j], rows.codes[j], np.nan), schema.used[j]
                 levels = (

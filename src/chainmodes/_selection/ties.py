@@ -1,14 +1,19 @@
 """Which columns depend on each other, whatever their kinds."""
 
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._methods.cells import Cells
 from .._methods.mixture.projection import middle_ranks
 from .._table import Kind, Rows, Schema
 
 _N_GROUPS = 4  # into which a column is cut
+_MOST_GROUPS = 32  # against clusters, where the table of counts is smaller
+_THIN = 3  # rows, below which a group has no say there
 _FEWEST_ROWS = 5  # expected in a cell of two groups, for χ² to hold
 _FALSE_TIES = 1e-3  # the chance of even one in a table
 _LEAST_TIE = 0.12  # the correlation from which a tie that is left within clusters is worth a look
@@ -20,47 +25,43 @@ class Ties:
     def __init__(self, rows: Rows, schema: Schema, columns: list[int]) -> None:
         self.columns, self._n_rows = columns, float(rows.weights.sum())
         self._roots = np.sqrt(rows.weights).astype(np.float32)
-        self._groups = {j: _groups(rows, schema, j) for j in columns}
-        fewest = np.sqrt(_FEWEST_ROWS * self._n_rows / _N_GROUPS)
-        self._contrasts = {j: self._contrasts_of(self._groups[j], _N_GROUPS, fewest) for j in columns}
+        self._places, self._sizes = _by_size(_groups(rows, schema, columns), rows.weights)
 
     def blocks(self, columns: list[int], known: NDArray | None = None) -> list[list[int]]:
         """The connected sets of two or more columns, largest first; within any `known` clusters."""
-        columns = [j for j in columns if len(self._contrasts[j])]
-        if len(columns) < 2:
+        at, fewest = np.searchsorted(self.columns, columns), np.sqrt(_FEWEST_ROWS * self._n_rows / _N_GROUPS)
+        counts = (self._sizes[at, 1:_N_GROUPS] >= fewest).sum(axis=1)
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        if len(order) < 2:
             return []
-        lines, sizes = (
-            np.vstack([self._contrasts[j] for j in columns]),
-            [len(self._contrasts[j]) for j in columns],
-        )
+        # The columns that have a second or a third contrast lead, so that each set of them is a corner.
+        contrasts = [self._contrasts(at[order[counts[order] >= n]], n) for n in range(1, counts.max() + 1)]
         if known is not None:
             basis = self._basis(known)
-            lines = lines - lines @ basis.T @ basis
-            lines /= np.linalg.norm(lines, axis=1, keepdims=True) + 1e-6
-        starts = np.cumsum([0, *sizes[:-1]])
-        squares = np.add.reduceat(np.add.reduceat((lines @ lines.T) ** 2, starts), starts, axis=1)
-        are_tied = self._are_sure(squares, np.outer(sizes, sizes)) & (
-            known is None or squares > _LEAST_TIE**2
-        )
-        blocks, is_left = [], np.ones(len(columns), bool)
-        while is_left.any():
-            members = np.arange(len(columns)) == is_left.argmax()
-            while (grown := members | are_tied[members].any(axis=0)).sum() > members.sum():
-                members = grown
-            blocks.append(np.compress(members, columns).tolist())
-            is_left &= ~members
-        return sorted((block for block in blocks if len(block) > 1), key=len, reverse=True)
+            for lines in contrasts:
+                lines -= lines @ basis.T @ basis
+                lines /= np.linalg.norm(lines, axis=1, keepdims=True) + 1e-6
+        squares = np.zeros((len(order), len(order)), np.float32)
+        for a, b in combinations_with_replacement(contrasts, 2):
+            squares[: len(a), : len(b)] += (a @ b.T) ** 2 / (1 + (a is b))
+        squares += squares.T.copy()
+        are_tied = self._are_sure(squares, np.outer(counts[order], counts[order]))
+        if known is not None:
+            are_tied &= squares > _LEAST_TIE**2
+        sets = (np.take(columns, np.sort(order[members])).tolist() for members in _components(are_tied))
+        return sorted(sets, key=lambda block: (-len(block), columns.index(block[0])))
 
     def explained(
         self, posteriors: NDArray, columns: list[int]
     ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
         """Each column's χ² per row against some clusters, and its degrees of freedom."""
-        basis, contrasts = (
-            self._basis(posteriors),
-            [self._contrasts_of(self._groups[j], 8 * _N_GROUPS, 3) for j in columns],
+        basis, at = self._basis(posteriors), np.searchsorted(self.columns, columns)
+        sizes = np.where(self._sizes[at] >= _THIN, self._sizes[at], 0)
+        sums = np.array([_sums(self._places[at], line) for line in basis * self._roots]) * (sizes > 0)
+        squares = (sums**2 / (sizes + 1e-300)).sum(axis=2) - sums.sum(axis=2) ** 2 / (
+            sizes.sum(axis=1) + 1e-300
         )
-        squares = np.array([((own @ basis.T) ** 2).sum() for own in contrasts], np.float64)
-        return squares, np.array([len(own) for own in contrasts], np.int64) * (len(basis) - 1)
+        return squares.sum(axis=0).clip(0), np.count_nonzero(sizes[:, 1:], axis=1) * (len(basis) - 1)
 
     def going_with(self, posteriors: NDArray, columns: list[int]) -> list[int]:
         return np.compress(self._are_sure(*self.explained(posteriors, columns), 0.05), columns).tolist()
@@ -83,25 +84,56 @@ class Ties:
         is_kept = variances > 1e-6 * variances[-1]
         return ((axes[:, is_kept] / np.sqrt(variances[is_kept])).T @ weighted).astype(np.float32)
 
-    def _contrasts_of(self, groups: NDArray, most: int, fewest_rows: float) -> NDArray[np.float32]:
-        """Between the common groups. The rows of the others, and blanks, have no say."""
-        sizes = np.bincount(groups, self._roots**2)[1:]
-        common = np.argsort(-sizes, kind="stable")[:most]
-        common = common[sizes[common] >= fewest_rows]
-        if len(common) < 2:
-            return np.empty((0, len(groups)), np.float32)
-        is_in = groups == common[:, None] + 1
-        return self._basis(is_in - np.outer(sizes[common] / sizes[common].sum(), is_in.any(axis=0)))
+    def _contrasts(self, at: NDArray[np.intp], n: int) -> NDArray[np.float32]:
+        """Helmert's, of the `n` largest groups against the next. Other rows have no say."""
+        before, own = self._sizes[at, :n].sum(axis=1, keepdims=True), self._sizes[at, n, None]
+        places, both = self._places[at], before + own
+        high, low = (np.sqrt(a / (b * both)).astype(np.float32) for a, b in ((own, before), (before, own)))
+        return ((places < n) * high - (places == n) * low) * self._roots
 
 
-def _groups(rows: Rows, schema: Schema, j: int) -> NDArray[np.integer]:
+def _groups(rows: Rows, schema: Schema, columns: list[int]) -> list[NDArray[np.integer]]:
     """A category's levels, or the quartiles of a number or a long scale. 0 is blank."""
-    if j < len(rows.codes) and (schema.used[j].kind is not Kind.ORDINAL or schema.n_levels[j] <= _N_GROUPS):
-        return rows.codes[j]
-    cells = (
-        np.where(rows.codes[j], rows.codes[j], np.nan)
-        if j < len(rows.codes)
-        else rows.numbers[j - len(rows.codes)]
-    )
-    is_known = cells == cells
-    return (1 + middle_ranks(cells) * _N_GROUPS // (is_known.sum() + 1)).astype(np.intp) * is_known
+    n_codes = len(rows.codes)
+    groups = {j: rows.codes[j] for j in columns if j < n_codes}
+    long = [j for j in groups if schema.used[j].kind is Kind.ORDINAL and schema.n_levels[j] > _N_GROUPS]
+    numeric = [j for j in columns if j >= n_codes]
+    scales = np.where(rows.codes[long], rows.codes[long], np.float32(np.nan))
+    cells = np.vstack([scales, rows.numbers[[j - n_codes for j in numeric]]])
+    n_known = (cells == cells).sum(axis=1, keepdims=True, dtype=np.float32)
+    quartiles = np.fmax(1 + middle_ranks(cells) * _N_GROUPS / (n_known + 1), 0).astype(np.uint8)
+    groups.update(zip(long + numeric, quartiles, strict=True))
+    return [groups[j] for j in columns]
+
+
+def _by_size(groups: list[NDArray], weights: NDArray) -> tuple[NDArray[np.uint8], NDArray[np.float64]]:
+    """Each cell's place among its column's largest groups, and their weights. Others come after them all."""
+    places, sizes = np.empty((len(groups), len(weights)), np.uint8), np.zeros((len(groups), _MOST_GROUPS))
+    for line, own_places, own_sizes in zip(groups, places, sizes, strict=True):
+        totals = np.bincount(line, weights)
+        largest, lookup = (
+            1 + (-totals[1:]).argsort(kind="stable")[:_MOST_GROUPS],
+            np.full(len(totals), _MOST_GROUPS),
+        )
+        lookup[largest], own_sizes[: len(largest)] = np.arange(len(largest)), totals[largest]
+        own_places[:] = lookup.take(line)
+    return places, sizes
+
+
+def _sums(places: NDArray[np.uint8], values: NDArray) -> NDArray[np.float64]:
+    """Those of each column's largest groups."""
+    cells = Cells.of_columns(np.full(len(places), _MOST_GROUPS))
+    sums = cells.count(places, np.zeros(len(values), np.int32), values.astype(np.float64), 1)
+    return sums.reshape(len(places), _MOST_GROUPS + 1)[:, :-1]
+
+
+def _components(are_tied: NDArray[np.bool_]) -> Iterator[NDArray[np.bool_]]:
+    """The members of each connected set of two or more."""
+    np.fill_diagonal(are_tied, False)
+    is_left = are_tied.any(axis=1)
+    while is_left.any():
+        members = np.arange(len(are_tied)) == is_left.argmax()
+        while (grown := members | are_tied[members].any(axis=0)).sum() > members.sum():
+            members = grown
+        is_left &= ~members
+        yield members

@@ -7,13 +7,16 @@ without chains are the rule, and these must show that those missed the point.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ... import _progress
+from ..._table import Rows
 from ..centres import Labels
 from .chance import CLEARLY
 from .families import Categorical
+from .families.base import remembered
 from .families.chains import MOST_LEVELS, Evidence, Pairs, possible_pairs
 from .families.coding import Coding
 from .search import ROUGHLY, Fit, Search
@@ -41,7 +44,7 @@ class _Chaining:
     n_runs: int | None
 
     def best(self) -> tuple[Search, Fit] | None:
-        if not len(self._candidates) or not (trials := list(self._trials())):
+        if not len(self._survey.candidates) or not (trials := list(self._trials())):
             return None
         rival = min(trials, key=self.search.rank)
         for _ in range(2):
@@ -55,10 +58,10 @@ class _Chaining:
 
     def _trials(self) -> Iterator[Fit]:
         """There are none if the fit is strong, and better than the whole table's forest is on its own."""
-        search, chained, k = self.search, self._chained(self._forest), len(self.fit.centres)
+        search, chained, k = self.search, self._chained(self._survey.forest), len(self.fit.centres)
         n_starts = self.n_runs or _N_STARTS
         is_faint = self._standing < max(_FAINT * search.n_rows, search.penalty(self.fit))
-        if len(self._forest) and (is_faint or search.rank(chained.undivided) < search.rank(self.fit)):
+        if len(self._survey.forest) and (is_faint or search.rank(chained.undivided) < search.rank(self.fit)):
             trials = (chained.begin(search.partitions.random(k, search.rng), k) for _ in range(n_starts))
             yield chained.finish(min(trials, key=search.rank), ROUGHLY)
         if is_faint:
@@ -67,45 +70,43 @@ class _Chaining:
 
     def _grow(self, labels: Labels) -> tuple[Search, Fit]:
         """The first steps from a partition, with each part's own forest among the candidates."""
-        own = self._evidence(self._candidates, labels).chosen()
-        chained = self._chained(np.unique(np.vstack([self._forest, own]), axis=0))
+        rows, (coding, candidates, forest) = self.search.rows, self._survey
+        own = Evidence.of_rows(coding, candidates, self.family.codes(rows), rows.weights, labels).chosen()
+        chained = self._chained(np.unique(np.vstack([forest, own]), axis=0))
         return chained, chained.begin(labels, len(self.fit.centres))
 
     def _chained(self, pairs: Pairs) -> Search:
-        family = Categorical.unfitted(self._coding, self.family.weights, pairs)
+        family = Categorical.unfitted(self._survey.coding, self.family.weights, pairs)
         return replace(self.search, unfitted=self.search.unfitted.swapped(self.family, family))
 
-    def _evidence(self, pairs: Pairs, labels: Labels) -> Evidence:
-        rows = self.search.rows
-        return Evidence.of_rows(self._coding, pairs, self.family.codes(rows), rows.weights, labels)
-
     @cached_property
-    def _coding(self) -> Coding:
-        """Chains take over from the columns that count once, as far as they can."""
-        return self.family.coding.unconditioned(MOST_LEVELS)
+    def _survey(self) -> "_Survey":
+        return remembered(_Survey.of, self.search.rows, self.family.coding)
 
     @cached_property
     def _standing(self) -> float:
         return self.search.gain(self.fit)
 
-    @cached_property
-    def _together(self) -> Labels:
-        return np.zeros(len(self.search.rows), np.int32)
 
-    @cached_property
-    def _forest(self) -> Pairs:
-        return self._evidence(self._candidates, self._together).chosen()
+class _Survey(NamedTuple):
+    """What the whole table says of chains, whatever its clusters."""
 
-    @cached_property
-    def _candidates(self) -> Pairs:
-        """All pairs or, if they are many, those that depend on each other most in the whole table."""
-        coding, pairs = self._coding, possible_pairs(self._coding)
-        if len(pairs) <= _MOST_CANDIDATES:
-            return pairs
-        rows = self.search.rows.thin(max(_SCREENING_WORK // len(pairs), 256))
-        screened = Evidence.of_rows(
-            coding, pairs, self.family.codes(rows), rows.weights, self._together[: len(rows)]
-        )
-        excess = (screened.information / rows.weights.mean() - screened.n_parameters / 2)[0]
-        strengths = excess / np.sqrt(screened.n_parameters[0] + 1)
-        return pairs[np.sort(np.argsort(-strengths, kind="stable")[:_MOST_CANDIDATES])]
+    coding: Coding
+    """Chains take over from the columns that count once, as far as they can."""
+    candidates: Pairs
+    """All pairs or, if they are many, those that depend on each other most."""
+    forest: Pairs
+
+    @classmethod
+    def of(cls, rows: Rows, coding: Coding) -> Self:
+        def evidence(pairs: Pairs, rows: Rows) -> Evidence:
+            codes, together = remembered(coding.encode, rows), np.zeros(len(rows), np.int32)
+            return Evidence.of_rows(unconditioned, pairs, codes, rows.weights, together)
+
+        pairs = possible_pairs(unconditioned := coding.unconditioned(MOST_LEVELS))
+        if len(pairs) > _MOST_CANDIDATES:
+            screened = evidence(pairs, some := rows.thin(max(_SCREENING_WORK // len(pairs), 256)))
+            excess = (screened.information / some.weights.mean() - screened.n_parameters / 2)[0]
+            strengths = excess / np.sqrt(screened.n_parameters[0] + 1)
+            pairs = pairs[np.sort(np.argsort(-strengths, kind="stable")[:_MOST_CANDIDATES])]
+        return cls(unconditioned, pairs, evidence(pairs, rows).chosen() if len(pairs) else pairs)

@@ -46,15 +46,14 @@ def ordered_columns(
     sources, witnesses = _witnesses(schema, among, {scale.source: scale for scale in numbers} | scales, some)
     # The copy of a code shares its straight trend too, and gives itself away by also sharing its cubic one.
     ordinal = [j for j in sources if j in scales]
-    cubics = [_polynomials(some.codes[j], some.weights)[1] for j in ordinal]
-    lines, owners = np.vstack([witnesses, *cubics], dtype=np.float32), np.append(sources, ordinal)
+    cubics = _polynomials(some.codes[ordinal], some.weights)[1]
+    lines, owners = np.vstack([witnesses, cubics], dtype=np.float32), np.append(sources, ordinal)
     is_measured = np.isin(sources, [*scales, *(scale.source for scale in numbers)])
     batteries, repeating = [], []
     for levels, items in by_scale.items():
         tested = items[:: 1 + len(items) // _MOST_WITNESSES]
-        straight, cubic, curved = np.sum(
-            [_trends(some.codes[j], some.weights, lines[owners != j]) for j in tested], 0
-        )
+        trends = _trends(some.codes[tested], some.weights, lines)
+        straight, cubic, curved = trends.sum(axis=(1, 2), where=np.not_equal.outer(tested, owners))
         # People who differ in how much of the scale they use bend a true trend, and add a curved one.
         battery = _battery(schema, levels, items)
         is_bent = len(items) >= _FEWEST_ITEMS and _with_spread(battery, some).variance > 0
@@ -89,19 +88,23 @@ def _is_jagged(codes: NDArray, weights: NDArray) -> bool:
     return len(peaks) > 1 and bool((2 * peaks % (len(mass) - 1)).any())
 
 
-def _trends(codes: NDArray, weights: NDArray, witnesses: NDArray[np.float32]) -> NDArray[np.float64]:
-    """The χ², beyond chance, of a column's straight, cubic and curved trend with all the witnesses."""
+def _trends(codes: NDArray, weights: NDArray, witnesses: NDArray[np.float32]) -> NDArray:
+    """The χ², beyond chance, of each column's straight, cubic and curved trend with each witness."""
     scores = _polynomials(codes, weights)
     weighted = scores * weights.astype(np.float32)
-    return ((weighted @ witnesses.T) ** 2 / (weighted * scores @ witnesses.T**2 + 1e-6) - 1).sum(axis=1)
+    return (weighted @ witnesses.T) ** 2 / (weighted * scores @ witnesses.T**2 + 1e-6) - 1
 
 
 def _polynomials(codes: NDArray, weights: NDArray) -> NDArray[np.float32]:
-    """The orthogonal polynomials of degree 1, 3 and 2 in a column's ranks, as standard scores of its rows."""
-    roots = np.sqrt(np.bincount(codes, weights, _FEWEST_LEVELS + 1)[1:] / weights.sum() + 1e-12)[:, None]
-    ranks = np.arange(len(roots)) - (len(roots) - 1) / 2
-    scores = np.linalg.qr(np.vander(ranks, 4, increasing=True) * roots)[0] / roots
-    return np.insert(scores.T[[1, 3, 2]], 0, 0, axis=1).astype(np.float32)[:, codes]
+    """The orthogonal polynomials of degree 1, 3 and 2 in each column's ranks, as standard scores."""
+    n_levels = int(codes.max(initial=_FEWEST_LEVELS))
+    mass = np.reshape([np.bincount(line, weights, n_levels + 1)[1:] for line in codes], (-1, n_levels, 1))
+    roots, ranks = np.sqrt(mass / weights.sum() + 1e-12), np.arange(n_levels) - (n_levels - 1) / 2
+    scores = np.zeros((3, len(codes), n_levels + 1), np.float32)
+    scores[..., 1:] = np.moveaxis(
+        np.linalg.qr(np.vander(ranks, 4, increasing=True) * roots)[0] / roots, 2, 0
+    )[[1, 3, 2]]
+    return scores.reshape(3, -1).take(codes + (n_levels + 1) * np.arange(len(codes))[:, None], axis=1)
 
 
 def _witnesses(

@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._table import Column, Rows
+from ..binning import distinct_numbers
 from .families.coding import Coded
 from .families.measures import Scale
 
 _FEWEST_VALUES = 4  # a mean and a variance save nothing on fewer
 _SPIKE_SHARE = 0.1
 _SHIFTS = np.array([1, 0.3, 0.1, 0.03, 0.01, 0.003])
+_PERCENTILES = np.linspace(0.01, 0.99, 99)
 _LEAST_GAIN = 0.05  # nats per row, for which a logarithm is worth taking
 _LEAST_JOINT_GAIN = 0.02
 _MOST_GAPS = 2
@@ -24,11 +26,9 @@ def parted(
 
     Zero among amounts is a category, and a mistyped number should not stretch the scale.
     """
-    filled = ~np.isnan(numbers)
-    values, inverse = np.unique(numbers[filled], return_inverse=True)
+    values, mass = distinct_numbers(numbers, weights)
     if len(values) < 2:
         return None, None
-    mass = np.bincount(inverse, weights[filled])
     is_spike = spikes(mass)
     is_spike[0] |= is_least_special
     if np.count_nonzero(~is_spike) < _FEWEST_VALUES:
@@ -36,8 +36,9 @@ def parted(
     usual, mass = values[~is_spike].astype(np.float64), mass[~is_spike]
     scale = Scale(source, 0, 0, *_logarithm(usual, mass), tuple(values[is_spike].tolist()))
     low, high = np.array(_fences(scale, usual, mass)).clip(-1e30, 1e30).astype(np.float32)
-    coded = _coded(source, values, values[is_spike], (low, high))
-    return scale._replace(low=float(low), high=float(high)), coded if coded.n_levels > 1 else None
+    has_special = scale.spikes or values[0] < low or values[-1] > high
+    coded = _coded(source, values, values[is_spike], (low, high)) if has_special else None
+    return scale._replace(low=float(low), high=float(high)), coded
 
 
 def with_common_logarithm(scales: list[Scale], columns: list[Column], rows: Rows) -> list[Scale]:
@@ -102,8 +103,8 @@ def _coded(source: int, values: NDArray[np.float32], towering: NDArray[np.float3
 
 
 def _quantiles(values: NDArray, mass: NDArray, shares: Any) -> NDArray:
-    cumulative = np.cumsum(mass)
-    return values[np.searchsorted(cumulative[:-1], np.multiply(shares, cumulative[-1]))]
+    cumulative = mass.cumsum()
+    return values[cumulative[:-1].searchsorted(np.multiply(shares, cumulative[-1]))]
 
 
 def spikes(mass: NDArray) -> NDArray[np.bool_]:
@@ -117,7 +118,7 @@ def _logarithm(values: NDArray, mass: NDArray) -> tuple[float, float]:
 
     Otherwise a long tail would be cut off as a cluster.
     """
-    points = _quantiles(values, mass, np.linspace(0.01, 0.99, 99))
+    points = _quantiles(values, mass, _PERCENTILES)
     if points[0] == points[-1]:
         return 0.0, 0.0
     # A shift below one step would only make a cluster of the lowest value.

@@ -1,4 +1,4 @@
-"""Standard scores and principal axes."""
+"""Ranks, standard scores and principal axes."""
 
 from collections.abc import Callable
 
@@ -7,11 +7,24 @@ from numpy.typing import NDArray
 
 Product = Callable[[NDArray], NDArray]
 
+_BLOCK = 32  # lines that stay in the cache
 
-def middle_ranks(cells: NDArray) -> NDArray[np.float64]:
-    """How many known cells lie below each, its ties counting half. A blank lies above them all."""
-    known = np.sort(cells[cells == cells])
-    return (np.searchsorted(known, cells) + np.searchsorted(known, cells, "right")) / 2
+
+def middle_ranks(cells: NDArray) -> NDArray[np.float32]:
+    """How many known cells of its line lie below each, its ties counting half. A blank stays NaN."""
+    ranks = np.empty(cells.shape, np.float32)
+    for first in range(0, len(cells), _BLOCK):
+        block = cells[first : first + _BLOCK]
+        # NumPy's fast sort turns back at a NaN.
+        order = np.fmin(block, np.float32(np.inf)).argsort() + block.shape[1] * np.arange(len(block))[:, None]
+        ordered, is_new = block.take(order), np.ones(block.shape, bool)
+        np.not_equal(ordered[:, 1:], ordered[:, :-1], out=is_new[:, 1:])
+        starts = np.flatnonzero(is_new)
+        sizes = np.diff(starts, append=block.size)
+        ranks[first : first + _BLOCK].ravel()[order.ravel()] = (starts % block.shape[1] + sizes / 2).repeat(
+            sizes
+        )
+    return np.where(cells == cells, ranks, np.nan)
 
 
 def standardised(numbers: NDArray, weights: NDArray) -> tuple[NDArray, NDArray, NDArray]:

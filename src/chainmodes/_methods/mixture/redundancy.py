@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._kernels.redundancy import common_parts
+from ..._kernels.redundancy import LINK, common_parts
 from ..._table import Rows, Schema
 from ..._table.columns import Form
 from .families import Categorical
@@ -20,6 +20,7 @@ from .search import Search
 _MOST_WORK = 60_000_000  # rows times pairs of columns
 _NEARLY_ALL = 0.9
 _FEWEST_TICKS = 20
+_MOST_SCREENED = 32  # levels
 
 
 def counted_once(columns: list[Coded], rows: Rows) -> list[Coded]:
@@ -35,13 +36,19 @@ def counted_once(columns: list[Coded], rows: Rows) -> list[Coded]:
         [np.bincount(line, weights, n + 1) for line, n in zip(codes, coding.n_levels, strict=True)]
     )
     groups = np.empty(2 * coding.n_levels.max() + 2, np.int64)
+    levels = np.split(totals, coding.starts[1:-1])
+    at_commonest = (codes == np.array([[1 + own[1:].argmax()] for own in levels])) * weights.astype(
+        np.float32
+    )
     for j, column in enumerate(found[1:], 1):
+        first = max(j - reach, 0)
+        if not len(parents := first + np.flatnonzero(_may_split(codes[j], levels[j], at_commonest[first:j]))):
+            continue
         by_level = np.argsort(codes[j], kind="stable")
 
         def compare(parents: NDArray, j: int = j, by_level: NDArray = by_level) -> NDArray:
             return common_parts(codes, weights, j, by_level, parents, totals, coding.starts, groups)
 
-        parents = np.arange(max(j - reach, 0), j)
         n_rows, agreement, chance, entropy = compare(parents).T
         # The common part must outweigh naming the parent and the group of every level.
         gains = (n_rows / 2 - column.n_levels) * entropy - 2 * np.log(len(found)) - 3
@@ -54,6 +61,14 @@ def counted_once(columns: list[Coded], rows: Rows) -> list[Coded]:
                 column, parent=parent, groups=groups[: column.n_levels + found[parent].n_levels + 2].copy()
             )
     return found
+
+
+def _may_split(codes: NDArray, totals: NDArray, at_commonest: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """A column whose commonest level goes with all of these has no common part with them. Most are such."""
+    if len(totals) > _MOST_SCREENED:
+        return np.ones(len(at_commonest), bool)
+    together = at_commonest @ (codes == np.arange(1, len(totals))[:, None]).T.astype(np.float32)
+    return (together < 1.001 * LINK * totals[1:]).any(axis=1)  # with room for rounding
 
 
 def under_none_of_these(columns: list[Coded], schema: Schema, rows: Rows) -> list[Coded]:

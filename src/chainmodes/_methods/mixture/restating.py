@@ -64,17 +64,15 @@ def with_common_least(rows: Rows, numeric: list[int]) -> list[int]:
 
 def _standard_ranks(numbers: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each line's middle ranks, centred and of length 1. A blank is 0."""
-    ranks = np.zeros_like(numbers)
-    for line, out in zip(numbers, ranks, strict=True):
-        is_known = line == line
-        out[is_known] = 2 * middle_ranks(line[is_known]) - is_known.sum()
+    n_known = (numbers == numbers).sum(axis=1, keepdims=True, dtype=np.float32)
+    ranks = np.nan_to_num(2 * middle_ranks(numbers) - n_known)
     return ranks / (np.linalg.norm(ranks, axis=1, keepdims=True) + 1e-30)
 
 
 def _is_fixed(values: NDArray, codes: NDArray) -> bool:
     order = np.lexsort((values, codes))
     codes, values = codes[order], values[order]
-    return _agree(values, values[middle_ranks(codes).astype(np.intp)])
+    return _agree(values, values[middle_ranks(codes[None])[0].astype(np.intp)])
 
 
 def _are_bands(codes: NDArray, values: NDArray) -> bool:

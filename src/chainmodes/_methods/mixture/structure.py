@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._table import Rows, Schema, Table
+from ..binning import distinct_numbers
 from .batteries import ordered_columns
 from .families import Categorical, Family, Gaussian, Ratings, Repeats
 from .families.coding import Coded, Coding
@@ -116,10 +117,9 @@ def _measures(scales: list[Scale], rows: Rows) -> Measures:
 
 def _mean_squared_step(numbers: NDArray[np.float32], weights: NDArray) -> float:
     """From each value to its nearest neighbour."""
-    is_known = ~np.isnan(numbers)
-    values, inverse = np.unique(numbers[is_known], return_inverse=True)
+    values, mass = distinct_numbers(numbers, weights)
     if len(values) < 2:
         return np.inf
-    gaps = np.diff(values.astype(np.float64))
-    steps = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
-    return float(np.average(steps[inverse] ** 2, weights=weights[is_known]))
+    gaps = np.full(len(values) + 1, np.inf)
+    np.subtract(values[1:], values[:-1], out=gaps[1:-1], dtype=np.float64)
+    return float((np.minimum(gaps[1:], gaps[:-1]) ** 2 * mass).sum() / mass.sum())

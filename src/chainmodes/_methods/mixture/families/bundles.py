@@ -19,31 +19,25 @@ class Bundles:
     """Vectors are numbered in one sequence: the cells, one for nothing, the combinations, and the rows."""
 
     def __init__(self, codes: NDArray, layout: Layout) -> None:
-        own = sum(
-            codes[j] * stride[:, None] for j, stride in zip(layout.members.T, layout.strides.T, strict=True)
-        )
-        lowest = own.min(axis=1)
-        radices = own.max(axis=1) - lowest + 1
+        # A chain's digit counts from the lowest cell that it has, so a column without blanks pays for none.
+        digits = (codes[layout.members] * layout.strides[..., None]).sum(axis=1, dtype=np.uint32)
+        digits -= (lowest := digits.min(axis=1))[:, None]
+        radices, first_cells = digits.max(axis=1) + 1, layout.offsets[:-1] + lowest
         starts, strides = _bundled(radices.tolist(), codes.shape[1] // _ROWS_PER_COMBINATION)
-        lengths, sizes = np.diff([*starts, len(own)]), np.multiply.reduceat(radices, starts).astype(np.int64)
-        self._n_cells = int(layout.offsets[-1])
-        self._first_row = self._n_cells + 1 + int(sizes.sum())
+        lengths, sizes = np.diff([*starts, len(digits)]), np.multiply.reduceat(radices, starts, dtype=np.intp)
+        owners, firsts = np.repeat(np.arange(len(starts)), sizes), sizes.cumsum() - sizes
 
-        own -= lowest[:, None]
-        own *= strides[:, None]
-        firsts = sizes.cumsum() - sizes
-        self._combinations = own[starts] + (self._n_cells + 1 + firsts[:, None]).astype(np.uint32)
-        self._cells = np.full((lengths.max(), sizes.sum()), self._n_cells, np.uint32)
-        bundles = np.repeat(np.arange(len(starts)), sizes)
-        for place, line in enumerate(self._cells):
-            self._combinations[lengths > place] += own[starts[lengths > place] + place] if place else 0
-            at = np.flatnonzero(lengths[bundles] > place)
-            chains = starts[bundles[at]] + place
-            line[at] = (
-                layout.offsets[chains]
-                + lowest[chains]
-                + (at - firsts[bundles[at]]) // strides[chains] % radices[chains]
-            )
+        self._n_cells = int(layout.offsets[-1])
+        self._first_row = self._n_cells + 1 + len(owners)
+        self._cells = np.full((lengths.max(), len(owners)), self._n_cells, np.uint32)
+        self._combinations = (self._n_cells + 1 + firsts).astype(np.uint32)[:, None].repeat(codes.shape[1], 1)
+        for place, cells in enumerate(self._cells):
+            is_long = lengths > place
+            chains = starts[is_long] + place
+            self._combinations[is_long] += digits[chains] * strides[chains, None]
+            at = np.flatnonzero(is_long[owners])
+            chains, numbers = starts[owners[at]] + place, at - firsts[owners[at]]
+            cells[at] = first_cells[chains] + numbers // strides[chains] % radices[chains]
 
     def score(self, table: NDArray, costs: Costs) -> None:
         """Add to `costs` each row's entries of `table`, which has shape (n_clusters, n_cells)."""

@@ -87,9 +87,9 @@ class Measures:
         cells, is_outlier = self._cells(rows)
         numbers = self._straightened(cells)
         numbers[is_outlier] = np.nan
-        for line, own, scale in zip(numbers, cells, self.scales, strict=True):
+        for j, scale in enumerate(self.scales):
             for spike in scale.spikes:
-                line[own == spike] = np.nan
+                numbers[j, cells[j] == spike] = np.nan
         numbers -= self.means[:, None]
         numbers /= self.deviations[:, None]
         return numbers
