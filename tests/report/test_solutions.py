@@ -74,7 +74,7 @@ def test_solutions_and_other_views_are_shown(tmp_path):
     model = KModes(2, random_state=0).fit(planted(100, 4, 2)[0])._model
     used = model.schema.used
     views = [ViewLine(1, used[:2], 2, True), ViewLine(2, used[2:], 3, False)]
-    findings = Findings(model, model.table, SELECTION, is_compared=True, views=views)
+    findings = Findings(model, model.table, SELECTION, is_compared=True, find_views=lambda: views)
     text = findings_text(findings)
     assert "--view 2: 3 clusters by “column 2” and “column 3” (2 columns)" in text
     assert "--view 1" not in text

@@ -10,14 +10,17 @@ from .arguments import build_parser
 from .console import say, showing_progress, spell_any_text
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, *, may_fork: bool = False) -> int:
     spell_any_text()
     args = build_parser().parse_args(argv)
     try:
         _load_numba()
+        from .._engines import Threads
+        from .._engines.forks import forking
         from .._files.atomic import unwinding_on_termination
 
-        with unwinding_on_termination(), showing_progress():
+        n_cores = Threads(args.jobs).count if may_fork else 1
+        with unwinding_on_termination(), showing_progress(), forking(n_cores):
             output = import_module(f".{args.command}", __name__).run(args)
         # A table written to standard output must not have a summary mixed into it.
         print(output, file=sys.stderr if getattr(args, "out", None) == "-" else sys.stdout, flush=True)

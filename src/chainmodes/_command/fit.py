@@ -24,14 +24,13 @@ from .._model.aggregates import Aggregates
 from .._model.scoring import Scorer
 from .._report import require_extra
 from .._report.text import findings_text
-from .._selection.views import Grouping
 from .._sources.streams import FileSource
 from .._table import Table
 from . import handover, latent
 from .console import as_json, say
 from .inputs import open_file
 from .labelling import Labelling, check_outputs, labeller
-from .plan import Plan
+from .plan import Outlines, Plan
 
 
 def run(args: Namespace) -> str:
@@ -60,9 +59,9 @@ def run(args: Namespace) -> str:
         if args.save:
             save_model(model, args.save)
         if args.json:
-            return as_json(_result(fit, views, findings, labelling) | handed_over)
-    changes = [f"Against {args.like}:\n{fit.changes}"] if fit.changes else []
-    return "\n\n".join([findings_text(findings), *changes, *labelling.agreement()])
+            return as_json(_result(fit, findings, labelling) | handed_over)
+        changes = [f"Against {args.like}:\n{fit.changes}"] if fit.changes else []
+        return "\n\n".join([findings_text(findings), *changes, *labelling.agreement()])
 
 
 def _counted(model: Model, table: Table) -> Model:
@@ -75,7 +74,7 @@ def _findings(
     model: Model,
     table: Table,
     source: FileSource,
-    views: list[Grouping],
+    views: Outlines,
     exhibits: list[Exhibit],
 ) -> Findings:
     """Describe the clusters, and write the report if one is wanted."""
@@ -83,13 +82,16 @@ def _findings(
     if fit.chooser:  # the evidence for other numbers takes most of the time
         chosen = fit.chooser.selection() if is_compared or args.json or args.report else fit.chooser.choice
     used = {column.name: column for column in model.schema.used}
-    lines = [
-        ViewLine(n, [used[name] for name in view.columns], view.chooser.choice.best_k, n == (args.view or 1))
-        for n, view in enumerate(views, 1)
-    ]
+
+    def lines() -> list[ViewLine]:
+        return [
+            ViewLine(n, [used[name] for name in columns], k, n == (args.view or 1))
+            for n, (columns, k) in enumerate(views(), 1)
+        ]
+
     notes = (*source.notes, *fit.table.notices)
     findings = Findings(
-        model, table, chosen, args.seed, notes, is_compared=is_compared, views=lines, exhibits=exhibits
+        model, table, chosen, args.seed, notes, is_compared=is_compared, find_views=lines, exhibits=exhibits
     )
     if args.report:
         from .._report.page import write_report
@@ -118,7 +120,7 @@ def _records(args: Namespace, model: Model, table: Table, threads: Threads) -> C
     return next_records
 
 
-def _result(fit: Fit, views: list[Grouping], findings: Findings, labelling: Labelling) -> dict[str, Any]:
+def _result(fit: Fit, findings: Findings, labelling: Labelling) -> dict[str, Any]:
     model, description = fit.model, findings.description
     centroids = model.schema.decode(model.centres.centroids())
     is_plain = not model.weights and model.row_counts.sum() == model.n_rows
@@ -140,11 +142,11 @@ def _result(fit: Fit, views: list[Grouping], findings: Findings, labelling: Labe
         "selection": findings.chosen and findings.chosen.to_dict(),
         "views": [
             {
-                "columns": model.inputs_of(*view.columns),
+                "columns": model.inputs_of(*(column.name for column in line.columns)),
                 "best_k": line.n_clusters,
                 "is_described": line.is_described,
             }
-            for view, line in zip(views, findings.views, strict=True)
+            for line in findings.views
         ],
         "latent": {exhibit.key: exhibit.records() for exhibit in findings.exhibits} or None,
         "changes": fit.changes and fit.changes.to_list(),

@@ -1,8 +1,10 @@
 """What the flags of `fit` ask for, checked before the file is read and then carried out."""
 
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from .._describe.describing import cluster_names
 from .._describe.naming import renamed
 from .._engines import Threads
+from .._engines.forks import aside
 from .._errors import InputError
 from .._methods import METHODS, Method
 from .._methods.latent import LatentMethod
@@ -18,7 +21,7 @@ from .._model import Fit, Fitter, Model, load_model
 from .._model.refitting import options_like
 from .._selection.choosing import DEFAULT_KS, MOST_K, candidates_of
 from .._selection.stability import with_clusters
-from .._selection.views import Grouping
+from .._selection.views import Outline
 from .._sources.streams import FileSource
 from .._table import Kind, Table
 from .._wording import counted
@@ -26,6 +29,8 @@ from . import latent
 from .console import say
 from .inputs import column_options, column_weights, shape_of
 from .labelling import check_counts, check_mixture, check_new_columns, weights_of
+
+Outlines = Callable[[], list[Outline]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +63,8 @@ class Plan:
             renamed([""] * min(ks or [method.n_clusters], key=lambda k: abs(k - len(args.names))), args.names)
         return cls(args, method, earlier, ks)
 
-    def fit(self, source: FileSource, threads: Threads, open_tables: ExitStack) -> tuple[Fit, list[Grouping]]:
-        """The fit, and the table's views if they were looked for and there are several."""
+    def fit(self, source: FileSource, threads: Threads, open_tables: ExitStack) -> tuple[Fit, Outlines]:
+        """The fit, and what waits for the table's views, if they are looked for."""
         args, earlier = self.args, self.earlier
         weights, options = weights_of(args), column_options(args, self.method.all_categorical)
         if earlier:
@@ -83,12 +88,12 @@ class Plan:
         }
         fitter = Fitter(self.method, np.random.default_rng(args.seed), weights, parameters)
         if earlier:
-            return fitter.refit(table, earlier, **column_weights(args)), []
+            return fitter.refit(table, earlier, **column_weights(args)), list
         if isinstance(self.method, LatentMethod):
-            return self._fit_classes(fitter, self.method, table, threads), []
+            return self._fit_classes(fitter, self.method, table, threads), list
         if args.view == "all" or not (args.view or self.ks):
-            return fitter.choose(table, self.ks) if self.ks else fitter.fit(table), []
-        return self._fit_view(fitter, table)
+            return fitter.choose(table, self.ks) if self.ks else fitter.fit(table), list
+        return self._fit_view(fitter, table, open_tables)
 
     def _fit_classes(self, fitter: Fitter, method: LatentMethod, table: Table, threads: Threads) -> Fit:
         """Their number is the one with the least BIC, as is the custom."""
@@ -105,17 +110,18 @@ class Plan:
             method = replace(method, n_clusters=least_bic(self.compared).k)
         return replace(fitter, method=method).fit(table)
 
-    def _fit_view(self, fitter: Fitter, table: Table) -> tuple[Fit, list[Grouping]]:
+    def _fit_view(self, fitter: Fitter, table: Table, stack: ExitStack) -> tuple[Fit, Outlines]:
         # Always among the default numbers, so that a view's number does not depend on -k.
         views, number = fitter.views(table, list(DEFAULT_KS)), self.args.view or 1
-        if number > len(views):
-            raise InputError(f"There is no view {number}: the table has {counted(len(views), 'view')}.")
-        chooser = views[number - 1].chooser
+        among = views.first if number <= len(views.first) else views.all
+        if number > len(among):
+            raise InputError(f"There is no view {number}: the table has {counted(len(among), 'view')}.")
+        chooser, outlines = among[number - 1].chooser, stack.enter_context(aside(views.outlines))
         if self.ks:
             fit = fitter.chosen(chooser if self.ks == chooser.ks else replace(chooser, ks=self.ks))
         else:
             fit = replace(fitter, method=chooser.method).fit(table)
-        return fit, views if len(views) > 1 else []
+        return fit, cache(outlines)
 
 
 def _earlier_model(args: Namespace) -> Model | None:

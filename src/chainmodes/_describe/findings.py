@@ -1,7 +1,7 @@
 """All that the command and a report say about a fit, as data. Each part is worked out on demand."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -80,13 +80,17 @@ class Findings:
     """How the file was read."""
     is_compared: bool = False
     """Whether the user asked to see the numbers of clusters side by side."""
-    views: Sequence[ViewLine] = ()
+    find_views: Callable[[], Sequence[ViewLine]] = tuple
     exhibits: Sequence[Exhibit] = ()
     """The tables of latent classes, and any three-step estimates."""
 
     @cached_property
     def description(self) -> Clusters:
         return self._describer.clusters(stability=self._stability)
+
+    @cached_property
+    def views(self) -> Sequence[ViewLine]:
+        return self.find_views()
 
     def shareable(self, typical_rows: bool = False) -> Clusters:
         """The description without anything that only a few rows have, and by default without real rows."""

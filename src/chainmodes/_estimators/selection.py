@@ -108,7 +108,7 @@ def find_views(
     weights, views = Weights.of(sample_weight, survey_weight), []
     fitter = template._fitter(weights)
     with template._working() as threads, source.table(template._column_options(weights), threads) as table:
-        for grouping in fitter.views(table, ks):
+        for grouping in fitter.views(table, ks).all:
             fit = fitter.chosen(grouping.chooser)
             estimator = clone(template).set_params(column_weights=fit.model.method.column_weights)
             estimator._become(fit, source)

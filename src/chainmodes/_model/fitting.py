@@ -14,7 +14,7 @@ from .._methods.latent import Solution
 from .._methods.loop import largest_first
 from .._selection.choosing import Chooser
 from .._selection.stability import with_clusters
-from .._selection.views import Grouping, Views
+from .._selection.views import Views
 from .._table import Rows, Table, settle
 from .._wording import listed
 from .aggregates import Aggregates
@@ -86,9 +86,9 @@ class Fitter:
         """Fit the best of `ks` clusters."""
         return self.chosen(Chooser(self.method, table, ks, self.rng))
 
-    def views(self, table: Table, ks: list[int]) -> list[Grouping]:
-        """The sets of columns that each carry a grouping, best first. Each one's chooser can be `chosen`."""
-        return Views(Chooser(self.method, table, ks, self.rng)).all
+    def views(self, table: Table, ks: list[int]) -> Views:
+        """The sets of columns that each carry a grouping. Each one's chooser can be `chosen`."""
+        return Views(Chooser(self.method, table, ks, self.rng))
 
     def chosen(self, chooser: Chooser) -> Fit:
         fitter = replace(self, method=with_clusters(chooser.method, chooser.choice.best_k))

@@ -45,12 +45,13 @@ class Description(Clusters):
 def findings_text(findings: Findings) -> str:
     """What the command prints."""
     compared = solutions_text(findings.selection) if findings.is_compared and findings.selection else ""
+    clusters = _clusters_text(findings.description)  # while the views are still being looked for
     views = [f"  --view {view.number}: {view.text}" for view in findings.views if not view.is_described]
     others = "\n".join(["The table holds other groupings too:", *views]) if views else ""
     parts = [
         *findings.opening(),
         compared,
-        _clusters_text(findings.description),
+        clusters,
         *findings.unstable(),
         others,
         tables_text(findings.exhibits, findings.method_remarks()),

@@ -21,10 +21,10 @@ from .._methods.mixture import MixtureMethod
 from .._methods.mixture.association import by_association
 from .._methods.mixture.chance import beats_chance, beyond_shuffled, shuffled
 from .._methods.mixture.humps import overlaps
-from .._methods.mixture.method import SEARCH_ROWS
+from .._methods.mixture.method import SEARCH_ROWS, rows_for
 from .._methods.mixture.redundancy import with_repeats
 from .._methods.mixture.search import Fit, Search
-from .._table import Table
+from .._table import Rows, Table
 from .continuum import Scores
 from .geometry import points, silhouette
 from .path import Path
@@ -232,8 +232,17 @@ class Chooser:
     @cached_property
     def search(self) -> Search:
         """That with the table's usual families."""
-        n_rows = SEARCH_ROWS // 3 if self.is_side_view else SEARCH_ROWS
-        return self._judge.search(self.table, max(self.ks[-1], DEFAULT_KS[-1]), self._rng(0), n_rows)
+        return self._judge.search(self.table, self._most_clusters, self._rng(0), self.search_rows)
+
+    @cached_property
+    def search_rows(self) -> Rows:
+        return rows_for(
+            self.table, self._most_clusters, SEARCH_ROWS // 3 if self.is_side_view else SEARCH_ROWS
+        )
+
+    @property
+    def _most_clusters(self) -> int:
+        return max(self.ks[-1], DEFAULT_KS[-1])
 
     @cached_property
     def _rows(self) -> Table:

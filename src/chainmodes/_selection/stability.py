@@ -9,6 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from .. import _progress
+from .._engines.forks import shared_out
 from .._methods import Centres, Method
 from .._methods.centres import Labels
 from .._methods.chain import ChainMethod
@@ -39,13 +40,17 @@ def stabilities(
     table = observations(table)
     rows = SearchRows.of(table.sample)
     labels = {k: centres.assign(rows)[0] for k, centres in solutions.items() if len(centres) > 1}
-    overlaps = {k: np.full(len(centres), float(k not in labels)) for k, centres in solutions.items()}
-    for _ in _progress.counted(range(n_resamples if labels else 0), n_resamples):
+
+    def resample(rng: Generator) -> dict[int, NDArray[np.float64]]:
         with _progress.listening(None):
             refits = _refits(method, {k: solutions[k] for k in labels}, resampled(table, rng), rng)
-        for k, refit in refits.items():
-            overlaps[k] += _best_overlaps(labels[k], refit.assign(rows)[0], len(overlaps[k])) / n_resamples
-    return overlaps
+        return {k: _best_overlaps(labels[k], refits[k].assign(rows)[0], len(solutions[k])) for k in labels}
+
+    seeds = rng.integers(2**63, size=n_resamples if labels else 0)
+    overlaps = shared_out(resample, list(map(np.random.default_rng, seeds)))
+    return {
+        k: np.mean([each[k] for each in overlaps], axis=0) if k in labels else np.ones(1) for k in solutions
+    }
 
 
 def with_clusters(method: Method, k: int, **settings: Any) -> Method:

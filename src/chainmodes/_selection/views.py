@@ -8,11 +8,13 @@ another.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _progress
+from .._engines.forks import aside
 from .._table import Name, Rows
 from .choosing import Chooser
 from .ties import Ties
@@ -35,6 +37,13 @@ class Grouping:
     """The first of them, which say most of what all do."""
 
 
+class Outline(NamedTuple):
+    """What is told of a view that is not fitted."""
+
+    columns: tuple[Name, ...]
+    n_clusters: int
+
+
 @dataclass(frozen=True, eq=False)
 class Views:
     whole: Chooser
@@ -44,9 +53,8 @@ class Views:
     def first(self) -> list[Grouping]:
         """A view for each block that holds groups, best first; or one of all columns."""
         whole, among = self.whole, self._ties.columns
-        is_whole = whole.path.search.is_chained or len(among) > _MOST_COLUMNS
-        blocks = [] if is_whole else [block for block in self._ties.blocks(among) if self._is_enough(block)]
-        if not blocks or (len(blocks) == 1 and self._is_alone(blocks[0])):
+        blocks = [] if len(among) > _MOST_COLUMNS else list(filter(self._is_enough, self._ties.blocks(among)))
+        if not blocks or (len(blocks) == 1 and self._is_alone(blocks[0])) or whole.path.search.is_chained:
             return [self._grouping(whole, among)]
         found = self._independent_groupings(blocks[: 2 * MOST_VIEWS])
         loose = sorted(set(among).difference(*(block for _, block, _ in found)))
@@ -84,16 +92,25 @@ class Views:
                 views += self._behind(view, views)
         return views
 
+    def outlines(self) -> list[Outline]:
+        """Those of all views, if there are several."""
+        return [Outline(view.columns, view.chooser.choice.best_k) for view in self.all if len(self.all) > 1]
+
     def _is_alone(self, block: list[int]) -> bool:
         """Whether the other columns hold no view of their own, which spares the block a search of its own."""
         others = sorted(set(self._ties.columns).difference(block))
-        if len(others) < _FEWEST_COLUMNS or not self.whole.choice.has_clusters:
-            return len(others) < _FEWEST_COLUMNS
-        chooser = self._chooser(others)
-        return (
-            not self._holds_groups(chooser)
-            or len(self._ties.going_with(self._posteriors(chooser), block)) > 2
-        )
+        if len(others) < _FEWEST_COLUMNS:
+            return True
+
+        def hold_no_view() -> bool:
+            chooser = self._chooser(others)
+            return (
+                not self._holds_groups(chooser)
+                or len(self._ties.going_with(self._posteriors(chooser), block)) > 2
+            )
+
+        with aside(hold_no_view) as verdict:
+            return self.whole.choice.has_clusters and verdict()
 
     def _independent_groupings(self, blocks: list[list[int]]) -> list[tuple[Chooser, list[int], list[int]]]:
         """Blocks are joined if their groupings go together, as when each group has columns of its own."""
@@ -159,7 +176,7 @@ class Views:
 
     @property
     def _rows(self) -> Rows:
-        return self.whole.path.search.rows
+        return self.whole.search_rows
 
     @cached_property
     def _positions(self) -> dict[Name, int]:

@@ -50,13 +50,9 @@ class MixtureMethod(Method):
         return families_of(table, rows, table.schema.weights_of(self.column_weights), self.chains is None)
 
     def search(
-        self, table: Table, most_clusters: int, rng: np.random.Generator, n_rows: int = SEARCH_ROWS
+        self, table: Table, most_clusters: int, rng: np.random.Generator, rows: Rows | None = None
     ) -> Search:
-        if table.weight > _MOST_COUNTED:  # shares of rows are held in single precision
-            raise InputError(
-                f"The counts add up to {table.weight:g} rows. If they are survey weights, say so."
-            )
-        rows = SearchRows.of(table.observations(search_size(most_clusters, n_rows)))
+        rows = rows_for(table, most_clusters) if rows is None else rows
         unfitted = Mixture.unfitted(table.schema, self.families(table, rows), float(self.smoothing))
         return Search(unfitted, rows, Partitions.of(unfitted, rows, most_clusters), self.max_iter, rng)
 
@@ -96,6 +92,13 @@ class MixtureMethod(Method):
     @classmethod
     def restore(cls, schema: Schema, n_clusters: int, state: Saved) -> Mixture:
         return Mixture.restore(schema, n_clusters, state)
+
+
+def rows_for(table: Table, most_clusters: int, least: int = SEARCH_ROWS) -> Rows:
+    """Those on which a search is made."""
+    if table.weight > _MOST_COUNTED:  # shares of rows are held in single precision
+        raise InputError(f"The counts add up to {table.weight:g} rows. If they are survey weights, say so.")
+    return SearchRows.of(table.observations(search_size(most_clusters, least)))
 
 
 def _bands(search: Search, fit: Fit) -> Fit | None:

@@ -41,8 +41,7 @@ class Mixture(Centres):
 
     @classmethod
     def unfitted(cls, schema: Schema, families: list[Family], smoothing: float) -> Self:
-        nobody = _empty_rows(schema, 0), np.empty((1, 0), np.float32)
-        widths = tuple(family.statistics(*nobody).shape[1] for family in families)
+        widths = tuple(family.width(_empty_rows(schema, 0)) for family in families)
         return cls(schema, tuple(families), smoothing, np.empty(0), widths)
 
     def __len__(self) -> int:

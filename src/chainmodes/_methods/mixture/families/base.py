@@ -80,6 +80,10 @@ class Family(ABC):
         self.score(rows, costs)
         return partial(self.statistics, rows)
 
+    def width(self, no_rows: Rows) -> int:
+        """The length of a line of `statistics`."""
+        return self.statistics(no_rows, np.empty((1, 0), np.float32)).shape[1]
+
     def n_contrasts(self, n_clusters: int) -> float:
         """The parameters by which clusters differ, less what shrinkage took away."""
         return self.n_parameters * (n_clusters - 1) / n_clusters

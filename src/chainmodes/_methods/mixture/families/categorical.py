@@ -98,6 +98,9 @@ class Categorical(Family):
     def n_parameters(self) -> float:
         return float(len(self.factors) * self.coding.n_free.sum() + self.forests.n_parameters.sum())
 
+    def width(self, no_rows: Rows) -> int:
+        return len(self.cells)
+
     def n_contrasts(self, n_clusters: int) -> float:
         return (n_clusters - 1) * float((self.coding.n_free * self.kept).sum())
 
