@@ -11,7 +11,9 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, sparse
+from scipy import optimize
+
+from .design import Design
 
 _PRIOR_SPREAD = 1.5  # in log odds
 _LEAST_LOSS = 0.2  # a row; the tolerance is relative, and would else polish a perfect fit for ever
@@ -22,7 +24,7 @@ _N_TRIED = 3  # fitting every question at every step takes four times as long, a
 class Examples:
     """Labelled rows, as the answers that they gave."""
 
-    answers: NDArray[np.intp]
+    answers: NDArray[np.integer]
     """Shape (n_items, n_rows)."""
     labels: NDArray[np.integer]
     weights: NDArray[np.float64]
@@ -101,19 +103,17 @@ class Regression:
     def fit(self, items: Sequence[int], earlier: "Fit | None" = None) -> "Fit":
         """The most probable points for these items. The items of `earlier` must be the first of them."""
         weights, k = self.examples.weights, self.n_clusters
-        design, basis = self._design(items)
-        first = np.zeros((basis.shape[1], k))
+        design = Design.of(self.examples.answers[list(items)], [self.bases[item] for item in items])
+        first = np.zeros((design.basis.shape[1], k))
         if earlier:
             first[: len(earlier.terms)] = earlier.terms
-        penalty = np.append(1e-2, np.ones(basis.shape[1] - 1))[:, None]
-        chances = self._chances(design @ (basis @ first))[0]
-        steps = 1 / np.sqrt(self._curvature(design, basis, chances) + penalty)
-        transposed, basis_transposed = design.T, basis.T
+        penalty = np.append(1e-2, np.ones(len(first) - 1))[:, None]
+        steps = 1 / np.sqrt(self._curvature(design, self._chances(design.totals(first))[0]) + penalty)
 
         def loss(scaled: NDArray) -> tuple[float, NDArray]:
             terms = scaled.reshape(steps.shape) * steps
-            chances, surprise = self._chances(design @ (basis @ terms))
-            slopes = basis_transposed @ (transposed @ ((chances - self._truth) * weights).T) + penalty * terms
+            chances, surprise = self._chances(design.totals(terms))
+            slopes = self._slopes(design, chances) + penalty * terms
             total = ((surprise + _LEAST_LOSS) * weights).sum() + (penalty * terms**2).sum() / 2
             return total, (slopes * steps).ravel()
 
@@ -121,15 +121,14 @@ class Regression:
             loss, (first / steps).ravel(), jac=True, method="L-BFGS-B", options={"ftol": 1e-4, "maxiter": 300}
         )
         terms = found.x.reshape(steps.shape) * steps
-        start, *tables = np.split(basis @ terms, np.cumsum([1, *(len(self.bases[i]) for i in items)])[:-1])
+        ends = np.cumsum([1, *(len(self.bases[item]) for item in items)])
+        start, *tables = np.split(design.basis @ terms, ends[:-1])
         return Fit(Points(start[0], dict(zip(items, tables, strict=True))), terms, found.fun)
 
     def gains(self, points: Points) -> NDArray:
         """What each item would add to the log evidence, by one Newton step and Laplace's approximation."""
-        design, basis = self._everything
-        chances = self._chances(points.totals(self.examples.answers))[0]
-        slopes = basis.T @ (design.T @ ((chances - self._truth) * self.examples.weights).T)
-        curvature = self._curvature(design, basis, chances)
+        chances = self._chances(points.totals(self.examples.answers).T.copy())[0]
+        slopes, curvature = (each(self._everything, chances) for each in (self._slopes, self._curvature))
         of_terms = (slopes**2 / (1 + curvature) - np.log1p(curvature)).sum(axis=1)[1:] / 2
         owners = np.repeat(np.arange(len(self.bases)), [basis.shape[1] for basis in self.bases])
         return np.bincount(owners, of_terms, len(self.bases))
@@ -139,29 +138,29 @@ class Regression:
         return (np.arange(self.n_clusters)[:, None] == self.examples.labels).astype(float)
 
     @cached_property
-    def _everything(self) -> tuple[sparse.csr_array, sparse.csr_array]:
-        return self._design(range(len(self.bases)))
+    def _true_cells(self) -> NDArray[np.intp]:
+        labels = self.examples.labels
+        return np.ravel_multi_index((labels, np.arange(len(labels))), self._truth.shape)
 
-    def _design(self, items: Sequence[int]) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """Rows by answers, and answers by terms. The first of each is the constant."""
-        n_rows, bases = len(self.examples.labels), [np.ones((1, 1)), *(self.bases[item] for item in items)]
-        offsets = np.cumsum([len(basis) for basis in bases])
-        at = np.column_stack([np.zeros(n_rows, np.intp), self.examples.answers[list(items)].T + offsets[:-1]])
-        design = sparse.csr_array(
-            (np.ones(at.size), at.ravel(), np.arange(n_rows + 1) * len(bases)), (n_rows, offsets[-1])
-        )
-        return design, sparse.csr_array(sparse.block_diag([sparse.coo_array(basis) for basis in bases]))
+    @cached_property
+    def _everything(self) -> Design:
+        return Design.of(self.examples.answers, self.bases)
 
     def _chances(self, totals: NDArray) -> tuple[NDArray, NDArray]:
-        """Each cluster's probability, shape (n_clusters, n_rows); and minus the log of the true one's."""
-        totals = np.ascontiguousarray(totals.T)
-        totals -= totals.max(axis=0)
-        odds = np.exp(totals)
-        sums = odds.sum(axis=0)
-        return odds / sums, np.log(sums) - (totals * self._truth).sum(axis=0)
+        """Each cluster's probability, and minus the log of the true one's.
 
-    def _curvature(self, design: sparse.csr_array, basis: sparse.csr_array, chances: NDArray) -> NDArray:
-        return basis.power(2).T @ (design.T @ (chances * (1 - chances) * self.examples.weights).T)
+        `totals` has the shape (n_clusters, n_rows), and is overwritten.
+        """
+        totals -= totals.max(axis=0)
+        own = totals.take(self._true_cells)
+        sums = np.exp(totals, out=totals).sum(axis=0)
+        return np.divide(totals, sums, out=totals), np.log(sums) - own
+
+    def _slopes(self, design: Design, chances: NDArray) -> NDArray:
+        return design.sums((chances - self._truth) * self.examples.weights)
+
+    def _curvature(self, design: Design, chances: NDArray) -> NDArray:
+        return design.sums_of_squares(chances * (1 - chances) * self.examples.weights)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,12 @@ Weighted rows count as their effective size, (Σw)² / Σw² (Kish, 1965).
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy.special import betaln, ndtr, stdtr
 
 FALSE_DISCOVERY_RATE = 0.05
 _LEAST_EXPECTED = 20  # after correction only the far tail matters, where the usual five are too few
 _LEAST_FOR_MEAN = 5
+_N_TERMS = 64  # of a tail: with so few rows expected, later ones are lost in rounding
 
 
 def ratio(above: NDArray, below: NDArray) -> NDArray[np.float64]:
@@ -38,7 +39,7 @@ def share_p_values(counts: NDArray, weight: NDArray, squared_weight: NDArray) ->
     n, m = np.broadcast_to(n, counts.shape), np.broadcast_to(m, counts.shape)
     pooled = ratio(share * n + other * m, n + m).clip(0, 1)
     error = np.sqrt(pooled * (1 - pooled) * ratio(n + m, n * m))
-    p_values = 2 * stats.norm.sf(ratio(np.abs(share - other), error))
+    p_values = 2 * ndtr(-ratio(np.abs(share - other), error))
     few = np.minimum(n, m) * np.minimum(pooled, 1 - pooled) < _LEAST_EXPECTED
     n, m = np.maximum(np.rint(n[few]), 1), np.maximum(np.rint(m[few]), 1)
     p_values[few] = _fisher(np.rint(share[few] * n), np.rint(other[few] * m), n, m)
@@ -47,10 +48,23 @@ def share_p_values(counts: NDArray, weight: NDArray, squared_weight: NDArray) ->
 
 def _fisher(hits: NDArray, other_hits: NDArray, n: NDArray, m: NDArray) -> NDArray[np.float64]:
     """Many rare answers share a table, and each is worked out once."""
-    tables, inverse = np.unique(np.array([hits, n + m, hits + other_hits, n]), axis=1, return_inverse=True)
-    hits, *margins = tables
-    tail = np.minimum(stats.hypergeom.cdf(hits, *margins), stats.hypergeom.sf(hits - 1, *margins))
-    return np.minimum(2 * tail, 1)[inverse.ravel()]
+    cells = np.array([hits, n - hits, other_hits, m - other_hits])
+    is_known = ~np.isnan(cells).any(axis=0)
+    tables, inverse = np.unique(cells[:, is_known], axis=1, return_inverse=True)
+    a, b, c, d = np.where(tables[0] * tables[3] < tables[1] * tables[2], tables[[1, 0, 3, 2]], tables)
+    own = np.exp(_log_ways(a, b) + _log_ways(c, d) - _log_ways(a + c, b + d))
+    # Now `a` is at least what is expected, and each greater one is less likely by a known factor.
+    step = np.arange(_N_TERMS)[:, None]
+    factors = (b - step).clip(0) * (c - step).clip(0) / ((a + step + 1) * (d + step + 1))
+    beyond = own * factors.cumprod(axis=0).sum(axis=0)
+    p_values = np.full(len(hits), np.nan)
+    p_values[is_known] = np.minimum(2 * np.minimum(own + beyond, 1 - beyond), 1)[inverse.ravel()]
+    return p_values
+
+
+def _log_ways(some: NDArray, others: NDArray) -> NDArray[np.float64]:
+    """The log of a binomial coefficient."""
+    return -np.log1p(some + others) - betaln(some + 1, others + 1)
 
 
 def mean_p_values(weight: NDArray, squared_weight: NDArray, sums: NDArray, squares: NDArray) -> NDArray:
@@ -60,15 +74,20 @@ def mean_p_values(weight: NDArray, squared_weight: NDArray, sums: NDArray, squar
     looks too sure of itself to Welch, and one that catches it does to Student.
     """
     own = (weight, squared_weight, sums, squares)
-    (mean, spread, n), (other, other_spread, m) = _moments(*own), _moments(*map(of_the_rest, own))
+    (mean, variance, n), (other, other_variance, m) = _moments(*own), _moments(*map(of_the_rest, own))
     with np.errstate(divide="ignore", invalid="ignore"):
-        welch, student = (
-            stats.ttest_ind_from_stats(mean, spread, n, other, other_spread, m, equal_var).pvalue
-            for equal_var in (False, True)
-        )
+        parts = variance / n, other_variance / m
+        freedom = sum(parts) ** 2 / (parts[0] ** 2 / (n - 1) + parts[1] ** 2 / (m - 1))
+        pooled = ((n - 1) * variance + (m - 1) * other_variance) / (n + m - 2)
+        welch = _t_test(mean - other, parts[0] + parts[1], np.where(np.isnan(freedom), 1, freedom))
+        student = _t_test(mean - other, pooled * (1 / n + 1 / m), n + m - 2)
     # Rounding alone must not tell equal constants apart.
     p_values = np.where(np.isclose(mean, other, rtol=1e-9, atol=0), 1.0, np.maximum(welch, student))
     return np.where(np.minimum(n, m) >= _LEAST_FOR_MEAN, p_values, np.nan)
+
+
+def _t_test(gap: NDArray, variance: NDArray, freedom: NDArray) -> NDArray[np.float64]:
+    return 2 * stdtr(freedom, -np.abs(gap) / np.sqrt(variance))
 
 
 def _moments(
@@ -76,7 +95,7 @@ def _moments(
 ) -> tuple[NDArray, ...]:
     n, mean = effective_size(weight, squared_weight), ratio(sums, weight)
     variance = np.maximum(ratio(squares, weight) - mean**2, 0) * ratio(n, n - 1)
-    return mean, np.sqrt(variance), n
+    return mean, variance, n
 
 
 def adjusted(families: list[NDArray]) -> list[NDArray]:
@@ -84,7 +103,8 @@ def adjusted(families: list[NDArray]) -> list[NDArray]:
     if not families:
         return []
     p_values = np.concatenate([each.ravel() for each in families])
-    made = ~np.isnan(p_values)
-    p_values[made] = stats.false_discovery_control(p_values[made])
+    ranked = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    scaled = p_values[ranked] * (len(ranked) / np.arange(1, len(ranked) + 1))
+    p_values[ranked] = np.minimum.accumulate(scaled[::-1])[::-1]
     parts = np.split(p_values, np.cumsum([each.size for each in families])[:-1])
     return [part.reshape(each.shape) for part, each in zip(parts, families, strict=True)]

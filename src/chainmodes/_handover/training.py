@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._describe.traits import FEWEST_SHARED
+from .._engines.forks import shared_out
 from .._errors import InputError
 from .._model.reading import as_fitted
 from .._table import Form, Name, Rows, Schema, Table
@@ -65,12 +66,13 @@ def make_typing_tool(
     size = min(n_questions or n_all, n_all)
     is_complete = size == n_all
     steps = _steps(min(max(_N_STEPS, 0 if is_complete else size), n_all - 1))
-    confusions = {n: np.zeros((len(clustering),) * 2) for n in steps + [n_all] * is_complete}
-    for held_out in _folds(short.examples.labels, copies, _N_FOLDS, rng):
-        for n, points in zip(steps, short.selections(rows.weights * (1 - held_out), steps), strict=True):
-            confusions[n] += short.confusion(points, rows.weights * held_out)
+    folds = list(_folds(short.examples.labels, copies, _N_FOLDS, rng))
+    confusions = dict(
+        zip(steps, np.sum(shared_out(partial(short.confusions, steps), folds), axis=0), strict=True)
+    )
     if is_complete:
         # Two folds do, since it learns mostly from blends, and half the rows make those nearly as well.
+        confusions[n_all] = np.zeros((len(clustering),) * 2)
         for held_out in _folds(short.examples.labels, copies, 2, rng):
             points = complete.with_all(rows.weights * (1 - held_out), rng)
             confusions[n_all] += complete.confusion(points, rows.weights * held_out)
@@ -98,6 +100,12 @@ class _Trainer:
         for points in forward_selection(regression, self.questions, sizes):
             yield points.rounded(self._detail.points_per_log_odds)
 
+    def confusions(self, sizes: Sequence[int], held_out: NDArray) -> list[NDArray]:
+        """For the tool of each size, on the part of each row that it did not learn from."""
+        weights = self._rows.weights
+        tools = self.selections(weights * (1 - held_out), sizes)
+        return [self.confusion(points, weights * held_out) for points in tools]
+
     def with_all(self, weights: NDArray, rng: np.random.Generator) -> Points:
         """With every column the model is the truth, and it can label as many made-up rows as we like."""
         n_blends = min(_N_BLENDS, _MOST_BLENDED_CELLS // len(self.items))
@@ -114,7 +122,9 @@ class _Trainer:
         return np.bincount(pairs, weights, k * k).reshape(k, k)
 
     def _examples(self, rows: Rows) -> Examples:
-        answers = np.array([item.of(rows) for item in self.items], np.intp).reshape(-1, len(rows))
+        answers = np.empty((len(self.items), len(rows)), np.min_scalar_type(_MOST_LEVELS))
+        for own, item in zip(answers, self.items, strict=True):
+            own[:] = item.of(rows)
         return Examples(answers, self._clustering.label(rows), rows.weights)
 
 
