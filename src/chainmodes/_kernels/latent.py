@@ -1,4 +1,4 @@
-"""Sums over levels in double precision. Column j's code c is cell `starts[j] + c`."""
+"""The likelihood's loops, in double precision. Column j's code c is cell `starts[j] + c`."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,3 +41,18 @@ def sum_pairs(codes: NDArray, starts: NDArray[np.int64], weights: NDArray[np.flo
             for earlier in range(j):
                 out[cells[earlier]] += weight
     return sums
+
+
+@kernel
+def solve_factored(lower: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Overwrite `values` with the x for which `lower @ lower.T @ x` equals them."""
+    for i in range(len(values)):
+        rest = values[i]
+        for j in range(i):
+            rest -= lower[i, j] * values[j]
+        values[i] = rest / lower[i, i]
+    for i in range(len(values) - 1, -1, -1):
+        values[i] = value = values[i] / lower[i, i]
+        for j in range(i):
+            values[j] -= lower[i, j] * value
+    return values

@@ -80,7 +80,7 @@ class LatentClasses(Mixture):
     def priors(self, rows: Rows) -> NDArray[np.float64]:
         """Each class's probability before the indicators are seen, shape (n_classes, n_rows)."""
         if self.membership:
-            return np.exp(self.membership.log_priors(rows))
+            return self.membership.priors(rows)[0]
         return np.repeat(self.proportions[:, None], len(rows), axis=1)
 
     def exactly(self, rows: Rows) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

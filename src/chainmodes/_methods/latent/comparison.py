@@ -12,6 +12,7 @@ from numpy.random import Generator
 
 from ... import _progress
 from ..._engines import MemoryParts, Threads
+from ..._engines.forks import shared_out
 from ..._errors import InputError
 from ..._table import Rows, Table
 from ..._table.sample import SAMPLE_ROWS, draw_sample
@@ -21,6 +22,7 @@ from .method import LatentMethod, Solution
 from .search import best_of_starts
 
 _MOST_SIMULATED = 1_000_000  # rows
+_N_ABREAST = 4  # starts in a typical pass of a search
 
 
 class Criteria(NamedTuple):
@@ -133,7 +135,11 @@ def _bootstrap(
     people = sample.take(np.arange(len(sample)).repeat(np.rint(sample.weights).astype(np.intp)))
     simulate = partial(_simulated_gain, method, null, table, Rows(people.codes, people.numbers))
     rngs = [np.random.default_rng([stream, len(null), i]) for i in range(n)]
-    gains = np.array(list(_progress.counted(threads.map(simulate, rngs), n)))
+    # The search of a small table is mostly Python, in which threads would only wait for each other.
+    if threads.for_work(_N_ABREAST * len(fuller) * len(sample) * len(table.schema.used)).count > 1:
+        gains = np.array(list(_progress.counted(threads.map(simulate, rngs), n)))
+    else:
+        gains = np.array(shared_out(simulate, rngs))
     observed = fuller.figures.log_likelihood - null.figures.log_likelihood
     return (1 + int((gains >= observed - 0.01).sum())) / (1 + n)
 

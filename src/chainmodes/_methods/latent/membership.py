@@ -1,5 +1,6 @@
 """Covariates: a multinomial logit for the class, which takes the place of the class proportions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -102,19 +103,33 @@ class Membership(Family):
     def matrix(self, rows: Rows) -> NDArray[np.float64]:
         return remembered(self.design.matrix, rows)
 
-    def log_priors(self, rows: Rows) -> NDArray[np.float64]:
+    def priors(self, rows: Rows) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Each class's probability for each row, and its logarithm."""
         # Not by BLAS, which would round a row differently in another batch.
-        logits = np.einsum("ct,tn->cn", self.coefficients, self.matrix(rows))
-        by_class = logits.reshape(len(logits) // self.n_starts, self.n_starts * len(rows))
-        return (by_class - log_sum(by_class)).reshape(logits.shape)
+        logs = np.einsum("ct,tn->cn", self.coefficients, self.matrix(rows))
+        by_class = logs.reshape(len(logs) // self.n_starts, self.n_starts * len(rows))
+        by_class -= by_class.max(axis=0)
+        totals = (odds := np.exp(by_class)).sum(axis=0)
+        by_class -= np.log(totals)
+        return np.divide(odds, totals, out=odds).reshape(logs.shape), by_class.reshape(logs.shape)
 
     def score(self, rows: Rows, costs: NDArray) -> None:
-        costs -= self.log_priors(rows)
+        costs -= self.priors(rows)[1]
+
+    def e_step(self, rows: Rows, costs: NDArray) -> Callable[[Shares], NDArray[np.float64]]:
+        priors, logs = self.priors(rows)
+        costs -= logs
+        return partial(self._statistics, rows, priors)
 
     def statistics(self, rows: Rows, shares: Shares) -> NDArray[np.float64]:
+        is_fitted = len(shares) == len(self.coefficients)
+        return self._statistics(
+            rows, self.priors(rows)[0] if is_fitted else self.n_starts / len(shares), shares
+        )
+
+    def _statistics(self, rows: Rows, priors: NDArray | float, shares: Shares) -> NDArray[np.float64]:
         """The gradient, and each class's part of the terms' cross-products."""
         x, k = self.matrix(rows), len(shares) // self.n_starts
-        priors = np.exp(self.log_priors(rows)) if len(shares) == len(self.coefficients) else 1 / k
         products = np.tile(((x * rows.weights) @ x.T).ravel() / k, (len(shares), 1))
         return np.hstack([(shares - priors * rows.weights) @ x.T, products])
 

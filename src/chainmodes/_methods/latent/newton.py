@@ -1,10 +1,15 @@
-"""Newton's method, damped as by Marquardt (1963) where the likelihood is flat or not concave."""
+"""Newton's method, damped as by Marquardt (1963) where the likelihood is flat or not concave.
+
+It keeps to NumPy's linear algebra: SciPy's has threads of its own, which would spin in the way of NumPy's.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ..._kernels.latent import solve_factored
 
 T = TypeVar("T")
 
@@ -28,30 +33,25 @@ class Quadratic(NamedTuple, Generic[T]):
 
     def factors(self) -> Iterator[NDArray[np.float64]]:
         """Cholesky factors of the scaled information, ever more damped."""
-        from scipy.linalg.lapack import dpotrf
-
-        scaled = np.asfortranarray(self.information / np.outer(self.scales, self.scales))
+        scaled = self.information / np.outer(self.scales, self.scales)
         diagonal = np.abs(scaled.diagonal())  # a small probability that wants to grow has a negative one
         for damping in _DAMPINGS:
             np.fill_diagonal(scaled, diagonal + damping)
-            factor, has_failed = dpotrf(scaled)
-            if not has_failed:
+            if (factor := _cholesky(scaled)) is not None:
                 yield factor
 
     def covariance(self) -> tuple[NDArray[np.float64], bool]:
         """The inverse of the information, and whether every direction is curved enough to have one."""
-        from scipy.linalg.lapack import dpotrf, dpotri
-
         if not len(self.scales):
             return np.zeros((0, 0)), True
         units = np.outer(self.scales, self.scales)
         scaled = self.information / units
         np.fill_diagonal(scaled, np.abs(scaled.diagonal()) + _DAMPINGS[0])
-        factor, has_failed = dpotrf(scaled)
-        if has_failed:
+        if (factor := _cholesky(scaled)) is None:
             return np.full(units.shape, np.nan), False
-        upper = dpotri(factor)[0]
-        return (upper + np.triu(upper, 1).T) / units, bool(upper.diagonal().max() < _FLAT)
+        root = _inverted(factor)
+        inverse = root.T @ root
+        return inverse / units, bool(inverse.diagonal().max() < _FLAT)
 
 
 def maximise(
@@ -62,14 +62,12 @@ def maximise(
     max_iter: int = _MOST_STEPS,
 ) -> tuple[T, Quadratic[T], bool]:
     """The maximum, its quadratic, and whether a further step would gain less than `tolerance`."""
-    from scipy.linalg.lapack import dpotrs
-
     for _ in range(min(max_iter, _MOST_STEPS)):
         here = expand(point)
         if not len(here.gradient):
             return point, here, True
         for factor in here.factors():
-            step = dpotrs(factor, here.gradient / here.scales)[0] / here.scales
+            step = solve_factored(factor, here.gradient / here.scales) / here.scales
             if step @ here.gradient / 2 < tolerance + 1e-13 * abs(here.value):
                 return point, here, True
             if (better := _along(step, here, value_at)) is not None:
@@ -78,6 +76,22 @@ def maximise(
         else:
             return point, here, False
     return point, expand(point), False
+
+
+def _cholesky(matrix: NDArray[np.float64]) -> NDArray[np.float64] | None:
+    """The lower factor, if there is one."""
+    try:
+        return np.ascontiguousarray(np.linalg.cholesky(matrix.T))
+    except np.linalg.LinAlgError:
+        return None
+
+
+def _inverted(lower: NDArray) -> NDArray:
+    """By halves, since NumPy would not see that the matrix is triangular."""
+    if (half := len(lower) // 2) < 32:
+        return np.linalg.inv(lower)
+    first, last = _inverted(lower[:half, :half]), _inverted(lower[half:, half:])
+    return np.block([[first, np.zeros((half, len(last)))], [-last @ lower[half:, :half] @ first, last]])
 
 
 def _along(step: NDArray[np.float64], here: Quadratic[T], value_at: Callable[[T], float]) -> T | None:

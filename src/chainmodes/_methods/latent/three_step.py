@@ -121,7 +121,7 @@ class _Indicator(NamedTuple):
 
     def _read(self, rows: Rows) -> tuple[NDArray[np.float64], ...]:
         """The terms, the priors, the posteriors and the likelihoods."""
-        priors = np.exp(self.family.log_priors(rows))
+        priors = self.family.priors(rows)[0]
         joint = priors * self.rates[:, self.assignment.labels(rows)] + 1e-300
         return self.family.matrix(rows), priors, joint / joint.sum(axis=0), joint.sum(axis=0)
 
