@@ -68,14 +68,24 @@ def test_a_bad_output_is_refused_before_the_fit(capsys, tmp_path, flags, message
     assert len(list(tmp_path.iterdir())) == 2
 
 
+def test_predict_needs_no_labelled_file(capsys, tmp_path):
+    assert main(["fit", "first.csv", "-k", "3", "--ignore", "w", "--save", "m.json"]) == 0
+    assert main(["predict", "m.json", "second.csv"]) == 0
+    assert "at fit" in capsys.readouterr().out and len(list(tmp_path.iterdir())) == 3
+    assert main(["predict", "m.json", "second.csv", "--profile", "w"]) == 1
+    assert "--tables" in capsys.readouterr().err
+    assert main(["predict", "m.json", "second.csv", "--profile", "w", "--tables", "t.xlsx"]) == 0
+    assert sum(column_of("t.xlsx", "Summary", 3)[4:7]) == 200
+
+
 def test_one_cluster_gets_tables_and_no_tool(capsys):
     assert main(["fit", "first.csv", "-k", "1", "--tables", "t.xlsx", "--typing-tool", "t.sql"]) == 0
     assert "only one cluster" in capsys.readouterr().err
     assert Path("t.xlsx").exists() and not Path("t.sql").exists()
 
 
-def test_scikit_learn_is_not_loaded():
+def test_slow_imports_are_spared():
     line = "fit first.csv -k 3 --method kmodes --tables t.xlsx --typing-tool u.xlsx"
     code = f"import sys; from chainmodes._command import main; assert not main({line.split()})"
-    code += "; assert 'sklearn' not in sys.modules"
+    code += "; assert not {'sklearn', 'scipy.stats'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

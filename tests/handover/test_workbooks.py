@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from chainmodes import InputError, KModes
+from chainmodes import InputError, KModes, KPrototypes
 from chainmodes._handover.clustering import Clustering
 from chainmodes._handover.crosstab import Crosstab
 from chainmodes._handover.tables_book import write_tables
@@ -120,6 +120,12 @@ def test_a_tiny_segment_shows_no_figure_and_weights_are_declared(tmp_path):
     assert "weighted" in book["Summary"]["A2"].value
 
 
+def test_the_summary_gives_the_ranks_and_calls_none_of_them_top(tmp_path):
+    frame = pd.DataFrame({"rank": [5, 6] * 30 + [1, 2, 3, 4] * 10, "fan": ["no"] * 60 + ["yes"] * 40})
+    KPrototypes(2, random_state=0).fit(frame).tables(frame, tmp_path / "t.xlsx")
+    assert "rank: 5 or 6 — 100%" in openpyxl.load_workbook(tmp_path / "t.xlsx")["Summary"]["E5"].value
+
+
 def test_further_sheets(tmp_path, make_frame):
     frame = pd.DataFrame({"a": list("xy") * 10})
     model = KModes(2).fit(frame)
@@ -127,10 +133,15 @@ def test_further_sheets(tmp_path, make_frame):
     with model._table(frame) as table:
         crosstab = Crosstab.of(Clustering.of(model.model_), table)
     write_tables(
-        tmp_path / "t.xlsx", crosstab, ["x", "y"], "Title", [("Fit: 1/2", further), ("tables", further)]
+        tmp_path / "t.xlsx",
+        crosstab,
+        ["x", "y"],
+        "Title",
+        [("Fit: 1/2", "", further), ("tables", "=B", further)],
     )
     book = openpyxl.load_workbook(tmp_path / "t.xlsx")
     assert book.sheetnames[-2:] == ["Fit  1 2", "tables 2"]
+    assert list(book["Summary"].values)[-1][0] == "tables: =B"
     assert list(book["tables 2"].values) == [("=term", "classes", "BIC"), ("=A1", 1, 10.5), (None, 2, None)]
     with pytest.raises(InputError, match=r"must end in \.xlsx"):
         model.tables(frame, tmp_path / "t.csv")

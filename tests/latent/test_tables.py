@@ -58,6 +58,10 @@ def test_the_command_chooses_by_bic_and_gives_every_table(file, tmp_path, capsys
     for title in [*titles, "Bivariate residuals", "Three-step covariates", "Distal outcomes"]:
         assert f"<h2>{title}</h2>" in page
         assert title in sheets.sheetnames
+    assert any(
+        "Covariates: The odds of each class against class 0" in str(row[0])
+        for row in sheets["Summary"].values
+    )
     cells = [cell for row in sheets["Item-response probabilities"].values for cell in row]
     assert "<b>=1+1</b>" in cells
     assert "a rare answer" not in cells

@@ -41,7 +41,7 @@ def build_parser() -> ArgumentParser:
     )
     fit.add_argument("--scheduler", metavar="ADDRESS", help="fit on a Dask cluster that can see the files")
     _add_seed(fit)
-    _add_output(fit, required=False)
+    _add_output(fit)
     handover.add_arguments(fit)
     latent.add_arguments(fit)
 
@@ -53,7 +53,7 @@ def build_parser() -> ArgumentParser:
     predict.add_argument(
         "--profile", action="append", default=[], metavar="COL", help="a further column for --tables"
     )
-    _add_output(predict, required=True)
+    _add_output(predict)
     handover.add_arguments(predict)
 
     inspect = command("inspect", "show how a file is read, and what each column holds")
@@ -93,12 +93,9 @@ def _add_seed(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=_seed, default=0, metavar="N", help="default: %(default)s")
 
 
-def _add_output(parser: ArgumentParser, required: bool) -> None:
+def _add_output(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--out",
-        required=required,
-        metavar="FILE",
-        help="write the rows with their clusters: CSV, Parquet or xlsx",
+        "--out", metavar="FILE", help="write the rows with their clusters: CSV, Parquet or xlsx"
     )
     parser.add_argument("--probabilities", action="store_true", help="add each cluster's probability to it")
     parser.add_argument("--outliers", action="store_true", help="add how strange each row is, for a mixture")

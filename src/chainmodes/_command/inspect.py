@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._engines import Threads
-from .._methods.influence import influential
+from .._methods.influence import MIN_SHARE, influential
 from .._table import Column, Form, Name, Rows, Table
 from .._table.remarks import gathered
 from .._wording import date, grid, listed, number, printable
@@ -30,7 +30,13 @@ def run(args: Namespace) -> str:
         [name, detail["kind"], *_cells(detail)] for name, detail in details.items() if "read_as" not in detail
     )
     header = ["column", "kind", "levels", "blank", "influential", "values"]
-    return "\n".join([*map(printable, notes), shape_of(table), "", grid(header, rows, (2, 3))])
+    lines = [*map(printable, notes), shape_of(table), "", grid(header, rows, (2, 3)), ""]
+    lines.append(
+        f"Influential: two or more levels each hold {MIN_SHARE:.0%} of the rows. Others are fitted too."
+    )
+    if table.sparse_rows:
+        lines.append("Blank: as a share of the rows that answered enough.")
+    return "\n".join(lines)
 
 
 def _details(table: Table) -> dict[Name, Details]:

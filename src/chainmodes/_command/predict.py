@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._describe.describing import cluster_names
 from .._engines import Threads
+from .._errors import InputError
 from .._files import FileTable
 from .._model import Model, Weights, load_model
 from .._model.drift import Drift, shifted_clusters
@@ -25,6 +26,8 @@ from .labelling import Labelling, check_counts, check_mixture, check_outputs, la
 
 
 def run(args: Namespace) -> str:
+    if args.profile and not args.tables:
+        raise InputError("--profile adds a column to --tables. Give that a file.")
     model = load_model(args.model).ignoring(args.ignore)
     source = FileSource(args.file, read_options(args), model.schema)
     check_mixture(args, model.method)

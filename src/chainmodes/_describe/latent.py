@@ -70,9 +70,9 @@ def exhibits_of(model: Model, compared: Sequence[Criteria] = ()) -> list[Exhibit
     return [table for table in tables if table.rows]
 
 
-def sheets_of(exhibits: Sequence[Exhibit]) -> list[tuple[str, Any]]:
-    """A title and a frame for each, for a workbook that may be sent on."""
-    return [(exhibit.title, exhibit.shareable().frame("polars")) for exhibit in exhibits]
+def sheets_of(exhibits: Sequence[Exhibit]) -> list[tuple[str, str, Any]]:
+    """A title, a note and a frame for each, for a workbook that may be sent on."""
+    return [(each.title, each.note, each.frame("polars")) for each in map(Exhibit.shareable, exhibits)]
 
 
 def choice_of(fits: Exhibit) -> Iterator[str]:

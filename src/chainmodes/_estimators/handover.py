@@ -128,6 +128,6 @@ class HandingOver:
             rng = np.random.default_rng(random_state)
             return make_typing_tool(Clustering.of(self._model), table, n_columns, rng)
 
-    def _further_sheets(self, X: Any) -> Iterable[tuple[str, Any]]:
-        """A title and a frame for each plain sheet that a method adds to its tables."""
-        return ()
+    def _further_sheets(self, X: Any) -> list[tuple[str, str, Any]]:
+        """A title, a note and a frame for each plain sheet that a method adds to its tables."""
+        return []

@@ -163,7 +163,7 @@ class LatentClassAnalysis(ChainMixture):
     def _column_options(self, *args: Any, **keywords: Any) -> Any:
         return cast(LatentMethod, self._method()).reading(super()._column_options(*args, **keywords))
 
-    def _further_sheets(self, X: Any) -> Iterable[tuple[str, Any]]:
+    def _further_sheets(self, X: Any) -> list[tuple[str, str, Any]]:
         return tables.sheets_of(tables.exhibits_of(self._model))
 
 

@@ -1,7 +1,7 @@
 """The tables as a workbook that is fit to send."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
@@ -57,18 +57,22 @@ def write_tables(
     crosstab: Crosstab,
     names: Sequence[str],
     title: str,
-    further_sheets: Iterable[tuple[str, Any]] = (),
+    further_sheets: Sequence[tuple[str, str, Any]] = (),
 ) -> None:
-    """`further_sheets` are a title and a frame each, and are written as they are."""
+    """`further_sheets` describe the fit. Each is a title, a note for the summary, and a frame."""
     tables = list(tabulations_of(crosstab))
     with new_book(path) as book:
-        _write_summary(book, title, crosstab, names, tables)
+        summary = _write_summary(book, title, crosstab, names, tables)
+        if further_sheets:
+            summary.skip()
+            summary.across("The last sheets are of the rows that the model was fitted on", HEADING)
         contents = book.sheet("Questions", [7, 100, 14, 10, 16])
         rows = _write_tables(_segment_sheet(book, "Tables", crosstab, names), tables, crosstab.is_survey)
         _write_contents(contents, tables, rows)
         if rated := [table for table in tables if "top_two" in table.first.figures]:
             _write_ratings(_segment_sheet(book, "Ratings", crosstab, names), rated)
-        for sheet_title, frame in further_sheets:
+        for sheet_title, note, frame in further_sheets:
+            summary.across(f"{sheet_title}: {note}", NOTE)
             _write_frame(book, sheet_title, frame)
 
 
@@ -143,7 +147,7 @@ def _write_contents(sheet: Sheet, tables: list[Tabulation], rows: list[int]) -> 
 
 def _write_summary(
     book: Book, title: str, crosstab: Crosstab, names: Sequence[str], tables: list[Tabulation]
-) -> None:
+) -> Sheet:
     bases = {"Rows": crosstab.bases}
     if crosstab.is_survey:
         bases["Effective base"] = crosstab.effective_bases
@@ -167,6 +171,7 @@ def _write_summary(
     sheet.across("How to read the tables", HEADING)
     for note in _NOTES:
         sheet.across(note, NOTE)
+    return sheet
 
 
 def _sample_notes(crosstab: Crosstab) -> Iterator[str]:
@@ -183,7 +188,8 @@ def _base_format(effective_base: float) -> str:
 
 _NOTES = (
     "Shares and means are of those who answered the question, and the base counts them. "
-    "Where several answers could be chosen, the shares add up to more than 100%.",
+    "Where several answers could be chosen, the shares add up to more than 100%. "
+    "The top two are the last points of a scale, so where 1 is best, as in a ranking, they are the worst.",
     "▲ and ▼ mark a segment that is higher or lower than all the others together. The tests use the "
     "effective base, and allow for making many: no more than "
     f"{FALSE_DISCOVERY_RATE:.0%} of the marks are expected by chance (Benjamini and Hochberg).",

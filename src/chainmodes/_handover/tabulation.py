@@ -29,6 +29,8 @@ class Line:
     values: NDArray[np.float64]
     marks: NDArray[np.int64]
     number_format: str = "0%"
+    answers: str = ""
+    """What a box holds, since a top two may be the worst of a ranking."""
 
     @classmethod
     def of(cls, text: str, each: Breakdown, figure: str, at: int = 0) -> Self:
@@ -88,7 +90,7 @@ def highlights(tabulations: list[Tabulation], cluster: int) -> Iterator[str]:
         if line.gaps[cluster] > 0:
             title = each.short_title + ":" * (not each.short_title.endswith(("?", ":")))
             share, overall = percent(line.values[cluster + 1]), percent(line.values[0])
-            yield f"{title} {line.text} — {share}, against {overall} of all"
+            yield f"{title} {line.answers or line.text} — {share}, against {overall} of all"
 
 
 def _commonest_first(lines: list[Line]) -> list[Line]:
@@ -106,8 +108,12 @@ def _lines(each: Breakdown) -> Iterator[Line]:
     if "top_two" in each.figures:
         rated = [at for at, level in enumerate(each.levels) if level is not None]
         for figure, words, box in ("top_two", "Top two", rated[-2:]), ("bottom_two", "Bottom two", rated[:2]):
-            levels = ", ".join(level_text(each.levels[at], each.column) for at in box)
-            yield Line.of(f"{words} ({levels})" if np.isin(box, each.shown).all() else words, each, figure)
+            levels = [level_text(each.levels[at], each.column) for at in box]
+            if np.isin(box, each.shown).all():
+                line = Line.of(f"{words} ({', '.join(levels)})", each, figure)
+                yield replace(line, answers=" or ".join(levels))
+            else:
+                yield Line.of(words, each, figure)
     if "mean" in each.figures:
         yield _mean_line(each)
 
