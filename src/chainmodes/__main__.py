@@ -1,18 +1,28 @@
 """The command as a process of its own, which may cut corners on starting and stopping."""
 
+import atexit
 import gc
 import os
+import sys
 
 from ._command import main
 
 
 def start() -> int:
-    # Imports and the compiler make a million objects and little garbage. None needs collecting at the end.
+    # Imports and the compiler make a million objects and little garbage. None needs taking apart at the end.
     gc.set_threshold(2_000_000)
+    status: int | None = None
+
+    @atexit.register  # first, so that it runs after every library's own cleaning up
+    def leave() -> None:
+        if status is not None:
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(status)
+
     # Our matrices are small, and BLAS's idle threads would spin on the cores that ours need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     status = main(may_fork=True)
-    gc.freeze()
     return status
 
 

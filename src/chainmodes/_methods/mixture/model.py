@@ -13,7 +13,7 @@ from ..._table import Rows, Schema, Table
 from ..cells import Cells
 from ..centres import Centres, Labels, Remark, Statistics, count_rows, means_of, total_cost
 from .families import Categorical, Clusters, Family
-from .families.base import Costs, Shares
+from .families.base import Costs, SearchRows, Shares
 
 F = TypeVar("F", bound=Family)
 
@@ -100,6 +100,9 @@ class Mixture(Centres):
             proportions = proportions / proportions.sum()
         typical = self.typical and self.typical.take(clusters)
         return replace(self, families=families, proportions=proportions, typical=typical)
+
+    def moved_to(self, rows: Rows, clusters: NDArray[np.integer], statistics: Statistics) -> Self:
+        return super().moved_to(SearchRows.of(rows), clusters, statistics)  # whose kernels are compiled already
 
     def equals(self, other: Self) -> bool:
         """EM has no fixed point short of rounding. It stops by its tolerance."""
