@@ -151,9 +151,10 @@ def mahalanobis(points: Points, means: NDArray[np.float64], covariances: NDArray
 
 @kernel
 def _whiten_each(covariances: NDArray, roots: NDArray, volumes: NDArray) -> None:
-    factor = np.empty(covariances.shape[1:])
+    p = covariances.shape[1]
+    factor = np.empty((p, p))
     for cluster in range(len(covariances)):
-        volume = vector(_whiten(covariances[cluster], len(factor), factor, roots[cluster]))
+        volume = vector(_whiten(covariances[cluster], p, factor, roots[cluster]))
         for i in range(0, volumes.shape[1], WIDTH):
             write(volumes, (cluster, i), volume)
 
