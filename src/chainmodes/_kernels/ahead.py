@@ -10,13 +10,13 @@ from typing import Any
 from numba import types
 from numba.types import float32, float64, int8, int32, int64, uint32
 
-from . import cells, chains, gaussian, mixture
+from . import cells, chains, covariances, gaussian, mixture
 
 _f1, _f2, _f3 = float32[::1], float32[:, ::1], float32[:, :, ::1]
 _d1, _d2, _d3 = float64[::1], float64[:, ::1], float64[:, :, ::1]
 _i1, _i2 = int64[::1], int64[:, ::1]
 _layout = types.NamedTuple((_i2, uint32[:, ::1], _i1), cells.Layout)
-_points = types.NamedTuple((_f2, _f1, _i1, _i1, _i1, _i1), gaussian.Points)
+_blanks = types.NamedUniTuple(_i1, 4, covariances.Blanks)
 
 LAST_NEEDED_FIRST: dict[Any, tuple] = {
     cells.commonest_cells: (_d2, _i1),
@@ -28,13 +28,13 @@ LAST_NEEDED_FIRST: dict[Any, tuple] = {
     mixture.to_shares: (_f2, _f1, _d1, _d2),
     mixture.to_odds: (_f2, _f2),
     gaussian.add_student_costs: (_f2, _f2, _f1, _f1, float64, float64, _f2),
-    gaussian._distances: (_points, _d2, _f3, _f2, _f2, _f2),
-    gaussian._impute: (_points, _d2, _d3, _f2, _f2),
-    gaussian._whiten_each: (_d3, _d3, _f2),
+    gaussian._distances: (_f2, _blanks, _d2, _f3, _f2, _f2, _f2),
+    covariances._impute: (_f2, _blanks, _f2, _f3, _f3, _f3, _f3, _f2, _f2),
+    covariances.invert: (_f3, _i1, _f3, _f3, _f1),
     gaussian.estimate: (_d3, _d1, _d1, float64, _d2, _d3),
     mixture.level_probabilities: (_d2, _i1, _i1, _d1, float64, float64, _d2, _d1),
-    gaussian._add_blank_variances: (_points, _d3, _f2, _d3),
-    gaussian._add_products: (_points, _d2, _f2, _f2, _f2, _d3),
+    covariances._add_variances: (_blanks, _f3, _f2, _f3, _f3, _f3),
+    gaussian._add_products: (_f2, _blanks, _d2, _f2, _f2, _f2, _d3),
 }
 
 if __name__ == "__main__":

@@ -1,19 +1,14 @@
-"""Mahalanobis distances and moments of correlated numbers, with blanks integrated out.
-
-Given a row's known numbers, its blanks are normal, and their precision is the blanks' own block of the
-precision matrix. With each blank at its conditional mean, the whole row's distance is that of the known
-numbers alone (Little and Rubin, 2019, chapter 11).
-
-Blanks have kernels of their own, which a table without any need not wait to have compiled.
-"""
+"""The steps of EM for correlated numbers, with blanks integrated out."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from .jit import kernel, summing_kernel
+from .covariances import Abreast, Blanks, abreast, blank_variances, impute, invert
+from .jit import kernel
 from .mixture import kept_shares
 from .simd import WIDTH, load, log, padded, read, store, total, vector, write
 
@@ -27,156 +22,82 @@ Any more, and clusters form round near-constant combinations of columns instead 
 
 
 class Points(NamedTuple):
-    """Rows of numbers, and where their blanks are."""
+    """Rows of numbers."""
 
     values: NDArray[np.float32]
     """Shape (n_numbers, n_rows), with 0 for a blank."""
     n_known: NDArray[np.float32]
-    starts: NDArray[np.int64]
-    """Row i has the blanks `starts[i]:starts[i + 1]` of `columns`."""
-    columns: NDArray[np.int64]
-    incomplete: NDArray[np.int64]
-    """The rows that have blanks, those with the same ones together."""
-    runs: NDArray[np.int64]
-    """Where each pattern of blanks begins in `incomplete`, and where the last ends."""
+    blanks: Blanks
 
-
-@kernel
-def _whiten(
-    matrix: NDArray[np.float64], m: int, factor: NDArray[np.float64], root: NDArray[np.float64]
-) -> float:
-    """The log-determinant of the leading m × m block of a positive definite matrix.
-
-    `factor` receives its Cholesky factor, and `root` the lower triangle W for which its inverse is WᵀW.
-    """
-    log_determinant = 0.0
-    for i in range(m):
-        for j in range(i + 1):
-            rest = matrix[i, j]
-            for t in range(j):
-                rest -= factor[i, t] * factor[j, t]
-            factor[i, j] = rest * root[j, j] if j < i else math.sqrt(max(rest, 1e-12))
-        root[i, i] = 1 / factor[i, i]
-        log_determinant += 2 * math.log(factor[i, i])
-        for j in range(i):
-            rest = 0.0
-            for t in range(j, i):
-                rest -= factor[i, t] * root[t, j]
-            root[i, j] = rest * root[i, i]
-    return log_determinant
-
-
-@kernel
-def _blank_covariance(precision: NDArray, blanks: NDArray, scratch: NDArray) -> float:
-    """Leave the blanks' conditional covariance in `scratch[2]`, and give minus its log-determinant."""
-    for a in range(len(blanks)):
-        for b in range(a + 1):
-            scratch[0, a, b] = precision[blanks[a], blanks[b]]
-    log_determinant = _whiten(scratch[0], len(blanks), scratch[2], scratch[1])
-    for a in range(len(blanks)):
-        for b in range(a + 1):
-            product = 0.0
-            for t in range(a, len(blanks)):
-                product += scratch[1, t, a] * scratch[1, t, b]
-            scratch[2, a, b] = scratch[2, b, a] = product
-    return log_determinant
-
-
-@summing_kernel
-def _impute(points: Points, means: NDArray, precisions: NDArray, fills: NDArray, volumes: NDArray) -> None:
-    """Fill in each blank's conditional deviation, and take its part out of its row's log-determinant."""
-    values, _, starts, columns, incomplete, runs = points
-    p = len(values)
-    scratch, deviation, pull = np.empty((3, p, p)), np.empty(p), np.empty(p)
-    for cluster in range(len(means)):
-        mean, precision = means[cluster], precisions[cluster]
-        for run in range(len(runs) - 1):
-            first = incomplete[runs[run]]
-            blanks = columns[starts[first] : starts[first + 1]]
-            volume = _blank_covariance(precision, blanks, scratch)
-            for i in incomplete[runs[run] : runs[run + 1]]:
-                for j in range(p):
-                    deviation[j] = values[j, i] - mean[j]
-                for j in blanks:
-                    deviation[j] = 0
-                for a in range(len(blanks)):
-                    line, slope = precision[blanks[a]], 0.0
-                    for j in range(p):
-                        slope -= line[j] * deviation[j]
-                    pull[a] = slope
-                for a in range(len(blanks)):
-                    fill = 0.0
-                    for b in range(len(blanks)):
-                        fill += scratch[2, a, b] * pull[b]
-                    fills[cluster, starts[i] + a] = fill
-                volumes[cluster, i] += volume
-
-
-@kernel
-def _deviations(points: Points, first: int, n: int, mean: NDArray, fills: NDArray, tile: NDArray) -> None:
-    for j in range(len(mean)):
-        for i in range(0, n, WIDTH):
-            store(tile, (j, i), read(points.values, (j, first + i)) - mean[j])
-    for i in range(n if len(fills) else 0):
-        for cell in range(points.starts[first + i], points.starts[first + i + 1]):
-            tile[points.columns[cell], i] = fills[cell]
+    @classmethod
+    def of(cls, numbers: NDArray[np.float32]) -> "Points":
+        """From numbers in which NaN is blank. They are overwritten."""
+        blanks = Blanks.of(is_blank := np.isnan(numbers))
+        numbers[is_blank] = 0
+        return cls(numbers, (len(numbers) - np.diff(blanks.starts)).astype(np.float32), blanks)
 
 
 class Scores(NamedTuple):
-    """Each has a line per cluster."""
-
     distances: NDArray[np.float32]
-    """Each row's, squared, over its known numbers."""
+    """Each row's, squared, over its known numbers. It has a line per cluster."""
     volumes: NDArray[np.float32]
-    """The log-determinant of the covariance of each row's known numbers."""
-    fills: NDArray[np.float32]
+    """Likewise the log-determinant of their covariance."""
+    fills: Abreast
     """Each blank's conditional deviation from the mean."""
-    roots: NDArray[np.float64]
-    """The lower triangle W for which the inverse covariance is WᵀW, padded with zeros."""
+    precisions: Abreast
 
 
 def mahalanobis(points: Points, means: NDArray[np.float64], covariances: NDArray[np.float64]) -> Scores:
-    k, (p, n_rows) = len(means), points.values.shape
-    distances, volumes = np.empty((2, k, n_rows), np.float32)
-    fills, side = np.empty((k, len(points.columns)), np.float32), -(-p // 4) * 4
-    roots = np.zeros((k, side, side))
-    _whiten_each(covariances, roots, volumes)
-    if len(points.incomplete):
-        _impute(points, means, roots.mT @ roots, fills, volumes)
-    tile = padded(side, _TILE)
+    (values, _, blanks), (k, p), lanes = points, means.shape, abreast(covariances)
+    side, precisions = -(-p // 4) * 4, np.empty_like(lanes)
+    roots, whole = np.zeros((side, side, lanes.shape[2]), np.float32), np.empty(lanes.shape[2], np.float32)
+    invert(lanes, np.arange(p), roots, precisions, whole)
+    distances, volumes = np.empty((2, k, values.shape[1]), np.float32)
+    volumes[:] = whole[:k, None]
+    fills, tile = impute(values, blanks, means, precisions, volumes), padded(side, _TILE)
     tile[p:] = 0
-    _distances(points, means, roots.astype(np.float32), fills, tile, distances)
-    return Scores(distances, volumes, fills, roots)
+    _distances(values, blanks, means, np.ascontiguousarray(roots.T[:k]), fills, tile, distances)
+    return Scores(distances, volumes, fills, precisions)
 
 
-@kernel
-def _whiten_each(covariances: NDArray, roots: NDArray, volumes: NDArray) -> None:
-    p = covariances.shape[1]
-    factor = np.empty((p, p))
-    for cluster in range(len(covariances)):
-        volume = vector(_whiten(covariances[cluster], p, factor, roots[cluster]))
-        for i in range(0, volumes.shape[1], WIDTH):
-            write(volumes, (cluster, i), volume)
+@register_jitable
+def _deviations(
+    values: NDArray, blanks: Blanks, first: int, n: int, means: NDArray, fills: Abreast, c: int, tile: NDArray
+) -> None:
+    """Fill `tile` with those of `n` rows from cluster `c`."""
+    for j in range(len(values)):
+        mean = vector(means[c, j])
+        for i in range(0, n, WIDTH):
+            store(tile, (j, i), read(values, (j, first + i)) - mean)
+    for i in range(n if len(fills) else 0):
+        for cell in range(blanks.starts[first + i], blanks.starts[first + i + 1]):
+            tile[blanks.columns[cell], i] = fills[cell, c]
 
 
 @kernel
 def _distances(
-    points: Points, means: NDArray, roots: NDArray, fills: NDArray, tile: NDArray, distances: NDArray
+    values: NDArray,
+    blanks: Blanks,
+    means: NDArray,
+    roots: NDArray,
+    fills: Abreast,
+    tile: NDArray,
+    out: NDArray,
 ) -> None:
     for c in range(len(means)):
-        for first in range(0, distances.shape[1], _TILE):
-            n = min(_TILE, distances.shape[1] - first)
-            _deviations(points, first, n, means[c], fills[c], tile)
+        for first in range(0, out.shape[1], _TILE):
+            n = min(_TILE, out.shape[1] - first)
+            _deviations(values, blanks, first, n, means, fills, c, tile)
             for i in range(0, n, WIDTH):
                 square = vector(0)
                 for a in range(0, len(tile), 4):  # a sum must wait for its last term, so four take turns
                     w0 = w1 = w2 = w3 = vector(0)
                     for b in range(a + 4):
                         x = load(tile, (b, i))
-                        w0, w1 = w0 + x * roots[c, a, b], w1 + x * roots[c, a + 1, b]
-                        w2, w3 = w2 + x * roots[c, a + 2, b], w3 + x * roots[c, a + 3, b]
+                        w0, w1 = w0 + x * roots[c, b, a], w1 + x * roots[c, b, a + 1]
+                        w2, w3 = w2 + x * roots[c, b, a + 2], w3 + x * roots[c, b, a + 3]
                     square += w0 * w0 + w1 * w1 + w2 * w2 + w3 * w3
-                write(distances, (c, first + i), square)
+                write(out, (c, first + i), square)
 
 
 @kernel
@@ -206,8 +127,8 @@ def add_student_costs(
 def moments(
     points: Points,
     means: NDArray[np.float64],
-    fills: NDArray,
-    roots: NDArray,
+    fills: Abreast,
+    precisions: Abreast,
     shares: NDArray,
     weights: NDArray,
 ) -> NDArray[np.float64]:
@@ -219,23 +140,29 @@ def moments(
     side = (p + 4) // 4 * 4
     sums, tile = np.zeros((len(means), side, side)), padded(side + 1, _TILE)
     tile[p], tile[p + 1 :] = 1, 0
-    _add_products(points, means, fills, weights, tile, sums)
-    if len(points.incomplete):
-        _add_blank_variances(points, roots.mT @ roots, shares, sums)
+    _add_products(points.values, points.blanks, means, fills, weights, tile, sums)
+    if len(fills):
+        sums[:, :p, :p] += blank_variances(points.blanks, precisions, shares)
     return sums.reshape(len(sums), -1)
 
 
 @kernel
 def _add_products(
-    points: Points, means: NDArray, fills: NDArray, weights: NDArray, tile: NDArray, sums: NDArray
+    values: NDArray,
+    blanks: Blanks,
+    means: NDArray,
+    fills: Abreast,
+    weights: NDArray,
+    tile: NDArray,
+    sums: NDArray,
 ) -> None:
-    p, n_rows = points.values.shape
+    p, n_rows = values.shape
     last = len(tile) - 1  # the line of the weights
     for c in range(len(means)):
         out, mean = sums[c], means[c]
         for first in range(0, n_rows, _TILE):
             n = min(_TILE, n_rows - first)
-            _deviations(points, first, n, mean, fills[c], tile)
+            _deviations(values, blanks, first, n, means, fills, c, tile)
             for i in range(0, n, WIDTH):
                 store(tile, (last, i), read(weights, (c, first + i)))
             for a in range(0, p + 1, 2):  # eight sums share six loads
@@ -256,22 +183,6 @@ def _add_products(
                 out[a, b] += mean[a] * out[p, b] + mean[b] * out[p, a] + mean[a] * mean[b] * out[p, p]
         for a in range(p):
             out[p, a] += mean[a] * out[p, p]
-
-
-@kernel
-def _add_blank_variances(points: Points, precisions: NDArray, shares: NDArray, sums: NDArray) -> None:
-    values, _, starts, columns, incomplete, runs = points
-    scratch = np.empty((3, len(values), len(values)))
-    for cluster in range(len(sums)):
-        for run in range(len(runs) - 1):
-            share, first = 0.0, incomplete[runs[run]]
-            for i in incomplete[runs[run] : runs[run + 1]]:
-                share += shares[cluster, i]
-            blanks = columns[starts[first] : starts[first + 1] if share else 0]
-            _blank_covariance(precisions[cluster], blanks, scratch)
-            for a in range(len(blanks)):
-                for b in range(a + 1):
-                    sums[cluster, blanks[a], blanks[b]] += share * scratch[2, a, b]
 
 
 @kernel

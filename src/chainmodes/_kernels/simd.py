@@ -192,6 +192,11 @@ def rint(_: Any, x: Any) -> Vector:
 
 
 @intrinsic
+def sqrt(_: Any, x: Any) -> Vector:
+    return _lanewise(lambda builder, x: _call(builder, f"llvm.sqrt.v{WIDTH}f32", _FLOATS, x), x)
+
+
+@intrinsic
 def _power_of_two(_: Any, exponent: Any) -> Vector:
     def generate(builder: Any, exponent: Any) -> Any:
         biased = builder.add(builder.fptosi(exponent, _INTEGERS), _BIAS)

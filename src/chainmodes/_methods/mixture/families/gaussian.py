@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ...._kernels.covariances import abreast
 from ...._kernels.gaussian import Points, Scores, add_student_costs, estimate, mahalanobis, moments
 from ...._saved import Saved
 from ...._table import Rows, Schema
@@ -43,15 +44,16 @@ class Gaussian(Family):
 
     def e_step(self, rows: Rows, costs: Costs) -> Callable[[Shares], NDArray[np.float64]]:
         points, outliers = self.points(rows), remembered(self.measures.outlier_costs, rows)
-        distances, volumes, fills, roots = mahalanobis(points, self.means, self.covariances)
+        distances, volumes, fills, precisions = mahalanobis(points, self.means, self.covariances)
         add_student_costs(distances, volumes, points.n_known, outliers, self.degrees, self.weight, costs)
-        return lambda shares: moments(points, self.means, fills, roots, shares, shares * distances)
+        return lambda shares: moments(points, self.means, fills, precisions, shares, shares * distances)
 
     def statistics(self, rows: Rows, shares: Shares) -> NDArray[np.float64]:
         """With no clusters to go by, a blank is any of its column's values."""
         points, k, p = self.points(rows), len(shares), self.means.shape[1]
-        fills, roots = np.zeros((k, len(points.columns)), np.float32), np.tile(np.eye(p), (k, 1, 1))
-        return moments(points, np.zeros((k, p)), fills, roots, shares, shares)
+        precisions = abreast(np.broadcast_to(np.eye(p), (k, p, p)))
+        fills = np.zeros((len(points.blanks.columns), precisions.shape[2]), np.float32)
+        return moments(points, np.zeros((k, p)), fills, precisions, shares, shares)
 
     def update(self, statistics: NDArray[np.float64], clusters: Clusters) -> Self:
         k, p = len(statistics), self.means.shape[1]
@@ -87,9 +89,11 @@ class Gaussian(Family):
         slopes = self.weight / 2 * (self.degrees + n_known) * np.log1p(scores.distances / self.degrees)
         slopes /= scores.distances + 1e-30
         is_known, sources = coordinates == coordinates, [scale.source for scale in measures.scales]
-        for c, (mean, precision) in enumerate(zip(self.means, np.linalg.inv(self.covariances), strict=True)):
+        for c, (mean, precision) in enumerate(
+            zip(self.means, scores.precisions.T[: len(costs)], strict=True)
+        ):
             deviations = coordinates - mean[:, None]
-            deviations.T[~is_known.T] = scores.fills[c]
+            deviations.T[~is_known.T] = scores.fills[:, c]
             spreads = self.weight / 2 * np.log(self.covariances[c].diagonal())[:, None]
             terms = (deviations * (precision @ deviations) * slopes[c] + spreads) * is_known
             terms += (costs[c] - terms.sum(axis=0)) * is_known / np.maximum(n_known, 1)

@@ -107,18 +107,7 @@ class Measures:
         return numbers
 
     def points(self, rows: Rows) -> Points:
-        values = self.coordinates(rows)
-        is_blank = np.isnan(values)
-        values[is_blank] = 0
-        n_blanks = is_blank.sum(axis=0)
-        incomplete = np.flatnonzero(n_blanks)
-        of_rows = is_blank[:, incomplete]
-        patterns = np.packbits(of_rows, axis=0)
-        order = np.lexsort(patterns)
-        is_new = np.diff(patterns[:, order].astype(np.int16), prepend=-1, append=-1).any(axis=0)
-        starts, columns = np.append(0, n_blanks.cumsum()), np.flatnonzero(of_rows.T) % len(values)
-        n_known = (len(values) - n_blanks).astype(np.float32)
-        return Points(values, n_known, starts, columns, incomplete[order], np.flatnonzero(is_new))
+        return Points.of(self.coordinates(rows))
 
     def outlier_costs(self, rows: Rows) -> NDArray[np.float32]:
         """An outlier is a blank to the clusters, and costs the same in all: more the farther it lies."""
