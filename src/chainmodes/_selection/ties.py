@@ -38,8 +38,10 @@ class Ties:
         contrasts = [self._contrasts(at[order[counts[order] >= n]], n) for n in range(1, counts.max() + 1)]
         if known is not None:
             basis = self._basis(known)
-            for lines in contrasts:
+            for n, lines in enumerate(contrasts):
                 lines -= lines @ basis.T @ basis
+                for earlier in (each[: len(lines)] for each in contrasts[:n]):
+                    lines -= earlier * (lines * earlier).sum(axis=1, keepdims=True)
                 lines /= np.linalg.norm(lines, axis=1, keepdims=True) + 1e-6
         squares = np.zeros((len(order), len(order)), np.float32)
         for a, b in combinations_with_replacement(contrasts, 2):
