@@ -45,6 +45,20 @@ def test_a_raw_export(awkward, tool, totals_of, run, as_text):
     assert found.filter(like="points_").values.tolist() == totals_of(tool, path)
 
 
+def test_yes_and_no_that_were_loaded_as_booleans(tmp_path):
+    rng = np.random.default_rng(0)
+    is_on = (rng.random((4, 300)) < 0.2) != (np.arange(300) < 180)
+    words = ("Yes", "No"), ("yes", "no"), ("T", "F"), ("TRUE", "FALSE")
+    frame = pd.DataFrame({f"q{j}": np.where(is_on[j], *pair) for j, pair in enumerate(words)})
+    frame.to_csv(path := tmp_path / "answers.csv", index=False)
+    tool = KModes(2, random_state=0).fit(path).typing_tool(path, None)
+    with duckdb.connect() as database:
+        database.read_csv(path, dtype=dict.fromkeys(frame, "BOOLEAN")).create("answers")
+        found = database.execute(tool.to_sql("answers")).df()
+    assert found.filter(like="typing_").all(axis=None)
+    assert found["cluster"].tolist() == tool.predict(path).tolist()
+
+
 def test_with_all_columns_the_export_is_scored_as_by_the_model(awkward):
     folder, model = awkward
     tool, path = model.typing_tool(folder / "first.csv", None), folder / "second.csv"

@@ -19,6 +19,8 @@ from .._table.raw import Categories
 from .._table.vocabulary import ABSENT, UNITS
 
 ON_TEXTS, _OFF_TEXTS = ("1", "1.0", "true"), ("0", "0.0", "false")
+_TRUTHS = {"yes": "true", "t": "true", "no": "false", "f": "false"}
+"""A database may load a column of such words as booleans, as DuckDB does."""
 _PLAIN_QUOTES, _CURLY_QUOTES = str.maketrans("‘’“”–—", "''\"\"--"), str.maketrans("'", "’")
 
 
@@ -43,7 +45,13 @@ class Cells:
     def codes(self) -> dict[str, int]:
         """The code of each text that a plain column's cell may turn into. The empty text is a blank."""
         known = [*self.column.cell_codes(), *self.schema.file.na, "", "?"]
-        return self._read(self.column, (text for cell in known for text in self._texts(cell)))
+        codes = self._read(self.column, (text for cell in known for text in self._texts(cell)))
+        words = {
+            str(level).lower(): code for code, level in enumerate(self.column.levels, 1) if level is not None
+        }
+        if words.keys() <= _TRUTHS.keys():
+            codes |= {_TRUTHS[word]: code for word, code in words.items()}
+        return codes
 
     @cached_property
     def ignores_case(self) -> bool:
