@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..._errors import InputError
 from ..._table import Rows
+from ..mixture.families.base import SearchRows
 from .likelihood import Sums
 from .membership import Design, Membership, logit_information, unbounded_part
 from .newton import Quadratic, maximise
@@ -43,10 +44,11 @@ def logit_of(rates: Rates, columns: list[int]) -> Logit:
     """The classes on these used columns."""
     table, design = rates.table, Design.of(rates.table, columns)
 
+    def at(point: NDArray[np.float64]) -> _Indicator:
+        return _Indicator(rates.assignment, rates.matrix, Membership(design, point))
+
     def sums(point: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:
-        return table.distinct.total(
-            _Indicator(rates.assignment, rates.matrix, Membership(design, point)).sums
-        ).arrays
+        return table.distinct.total(at(point).sums).arrays
 
     def expand(point: NDArray[np.float64]) -> Quadratic[NDArray[np.float64]]:
         value, gradient, complete, missing, _ = sums(point)
@@ -58,10 +60,11 @@ def logit_of(rates: Rates, columns: list[int]) -> Logit:
         raise InputError(
             "The covariates repeat each other, so their effects cannot be told apart. Leave one out."
         )
-    best, quadratic, _ = maximise(start, expand, lambda point: float(sums(point)[0]), 1e-6)
+    best, quadratic, _ = maximise(start, expand, lambda point: table.distinct.total(at(point).value), 1e-6)
     inverse = quadratic.covariance()[0]
-    scores = _Indicator(rates.assignment, rates.matrix, Membership(design, best)).scores
-    covariance = inverse @ rates.covariance(scores, sums(best)[-1]) @ inverse + unbounded_part(inverse)
+    covariance = inverse @ rates.covariance(at(best).scores, sums(best)[-1]) @ inverse + unbounded_part(
+        inverse
+    )
     return Logit(design, best, np.pad(covariance, (len(design), 0)).reshape(best.shape * 2))
 
 
@@ -95,35 +98,46 @@ class _Indicator(NamedTuple):
     family: Membership
 
     def scores(self, rows: Rows) -> NDArray[np.float64]:
-        x, priors, chances, _ = self._read(rows)
+        x, priors, chances, *_ = self._read(rows)
         return ((chances - priors)[1:, None] * x).reshape(self._size, len(rows))
+
+    def value(self, rows: Rows) -> float:
+        return _log_likelihood(self._read(rows)[3], rows)
 
     def sums(self, rows: Rows) -> Sums:
         """The log-likelihood, its gradient, the complete and the missing information, and the gradient's
         slopes in the rates."""
-        (x, priors, chances, likelihoods), weights, k = self._read(rows), rows.weights, len(self.rates)
+        (x, priors, chances, likelihoods, labels), weights, k = (
+            self._read(rows),
+            rows.weights,
+            len(self.rates),
+        )
         complete, missing = (
             logit_information(x, each, weights)[1:, :, 1:].reshape(self._size, self._size)
             for each in (priors, chances)
         )
         slopes = np.zeros((k, len(x), k, k))
-        for assigned, members in enumerate(self.assignment.members(rows)):
-            pulls, terms = (priors * weights / likelihoods)[:, members], x[:, members]
-            for c, own in enumerate(chances[:, members]):
+        all_pulls = priors * weights / likelihoods
+        for assigned in range(k):
+            members = np.flatnonzero(labels == assigned)
+            pulls, terms = all_pulls.take(members, axis=1), x.take(members, axis=1)
+            for c, own in enumerate(chances.take(members, axis=1)):
                 slopes[c, :, :, assigned] = terms @ (pulls * (np.eye(k)[c, :, None] - own)).T
         gradient = (((chances - priors) * weights) @ x.T)[1:].ravel()
-        value = (np.log(likelihoods) * weights).sum()
+        value = np.array(_log_likelihood(likelihoods, rows))
         return Sums((value, gradient, complete, missing, slopes[1:].reshape(self._size, k, k)))
 
     @property
     def _size(self) -> int:
         return self.family.coefficients[1:].size
 
-    def _read(self, rows: Rows) -> tuple[NDArray[np.float64], ...]:
-        """The terms, the priors, the posteriors and the likelihoods."""
+    def _read(self, rows: Rows) -> tuple[NDArray, ...]:
+        """The terms, the priors, the posteriors, the likelihoods and the assigned classes."""
+        labels, rows = self.assignment.labels(rows), SearchRows.of(rows)  # so that the terms are made once
         priors = self.family.priors(rows)[0]
-        joint = priors * self.rates[:, self.assignment.labels(rows)] + 1e-300
-        return self.family.matrix(rows), priors, joint / joint.sum(axis=0), joint.sum(axis=0)
+        joint = priors * self.rates.take(labels, axis=1) + 1e-300
+        likelihoods = joint.sum(axis=0)
+        return self.family.matrix(rows), priors, joint / likelihoods, likelihoods, labels
 
 
 class _Values(NamedTuple):
@@ -153,6 +167,10 @@ class _Values(NamedTuple):
             return codes == np.arange(1, self.n_levels + 1)[:, None], codes > 0
         numbers = rows.numbers[self.source - len(rows.codes)]
         return np.nan_to_num(numbers)[None], numbers == numbers
+
+
+def _log_likelihood(likelihoods: NDArray[np.float64], rows: Rows) -> float:
+    return float((np.log(likelihoods) * rows.weights).sum())
 
 
 def _equality(means: NDArray[np.float64], covariance: NDArray[np.float64]) -> tuple[float, int]:
