@@ -133,6 +133,18 @@ def test_a_refit_is_the_maximum_for_its_own_rows_under_the_earlier_numbers(joint
     assert yes_table(refitted, "se")[order] == pytest.approx(yes_table(fresh, "se")[own], rel=0.01)
 
 
+@pytest.mark.parametrize("n_steps", [1, 3])
+def test_covariates_that_are_blank_in_the_same_rows_share_a_term(frame, n_steps):
+    gappy, covariates = frame.copy(), ["x", "group"]
+    gappy.loc[gappy.index[::8], covariates] = None
+    model = LatentClassAnalysis(3, use=ITEMS, covariates=covariates * (n_steps == 1), random_state=0).fit(
+        gappy
+    )
+    effects = model.odds_ratios() if n_steps == 1 else model.covariate_effects(gappy, covariates)
+    assert effects.query("level == '(blank)'")["column"].tolist() == ["x", "x"]
+    assert model.identified_ and effects["se"].notna().all()
+
+
 def test_a_blank_covariate_drops_no_row(frame):
     gappy = frame.assign(x=frame["x"].mask(np.arange(len(frame)) % 10 == 0))
     model = LatentClassAnalysis(3, use=ITEMS, covariates="x", random_state=0).fit(gappy)

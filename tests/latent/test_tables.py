@@ -69,6 +69,17 @@ def test_the_command_chooses_by_bic_and_gives_every_table(file, tmp_path, capsys
     assert "<b>=1+1" not in page
 
 
+def test_long_questions_that_begin_alike_are_told_apart():
+    question = "Which of the following films have you seen? Please select all that apply. - "
+    films = [f"Film {letter}" for letter in "ABCDEFGH"]
+    frame = survey(500)[ITEMS].set_axis([question + film for film in films], axis=1)
+    model = LatentClassAnalysis(2, random_state=0).fit(frame)
+    probabilities, residuals = model.summary().split("Bivariate residuals")
+    assert all(film in probabilities and film in plots.profile(model)._repr_svg_() for film in films)
+    assert residuals.count("Film") == 20
+    assert model.item_probabilities_["column"][0] == question + "Film A"
+
+
 def test_the_terminal_shows_the_tables_also_after_the_mixture(file, capsys):
     assert main(["fit", file, "--method", "lca", "--use", "q*", "-k", "1-3"]) == 0
     assert "3-class model has the least BIC. It is the largest" in capsys.readouterr().out

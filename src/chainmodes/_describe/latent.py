@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from math import erfc
 from typing import Any, Self, cast
@@ -20,7 +20,8 @@ from .._methods.mixture import Mixture
 from .._model import Model
 from .._model.reading import as_fitted
 from .._table import Column, Kind, Name, Schema, Table, write_frame
-from .._wording import listed
+from .._wording import listed, shortened, width
+from .titles import Title, titles_of
 from .traits import FEWEST_SHARED
 
 _Z = 1.959964  # of a 95% interval
@@ -38,6 +39,18 @@ class Exhibit:
     rows: list[tuple[Any, ...]]
     n_rows: Sequence[float] | None = None
     """For each line that names a level, how many real rows have it."""
+    columns: Sequence[Column] = ()
+    """Those that its lines may name."""
+
+    def brief(self, name: Name, most: int) -> str:
+        """A column's name; or, if that is too long, the part of its question that tells it from others."""
+        if width(str(name)) > most and name in self._titles:
+            return self._titles[name].text(most)
+        return shortened(name, most)
+
+    @cached_property
+    def _titles(self) -> dict[Name, Title]:
+        return titles_of(self.columns)
 
     def records(self) -> list[dict[str, Any]]:
         return [dict(zip(self.header, map(_plain, row), strict=True)) for row in self.rows]
@@ -132,7 +145,9 @@ def probabilities(solution: Solution) -> Exhibit:
                     n_rows.append(solution.figures.n_rows[cell])
     note = "The probability of each answer in each class. An estimate of 0 or 1 has no standard error."
     header = ("column", "level", "cluster", "probability", "se")
-    return Exhibit("probabilities", "Item-response probabilities", note, header, rows, n_rows)
+    return Exhibit(
+        "probabilities", "Item-response probabilities", note, header, rows, n_rows, solution.schema.used
+    )
 
 
 def means(solution: Solution) -> Exhibit:
@@ -149,7 +164,14 @@ def means(solution: Solution) -> Exhibit:
                 figures = centre + mean * units[j], errors[c, j] * units[j], deviation * units[j]
                 rows.append((_name(column), c, *_in_years(column, *figures)))
     note = "The mean of each number in each class, and the standard deviation that the classes share."
-    return Exhibit("means", "Class means", note, ("column", "cluster", "mean", "se", "sd"), rows)
+    return Exhibit(
+        "means",
+        "Class means",
+        note,
+        ("column", "cluster", "mean", "se", "sd"),
+        rows,
+        columns=solution.schema.used,
+    )
 
 
 def odds_ratios(solution: Solution, reference: int = 0) -> Exhibit:
@@ -180,7 +202,14 @@ def residuals(solution: Solution) -> Exhibit:
         "Pearson's χ² per degree of freedom for each pair of categories, largest first. A value well above 4 "
         "suggests that the pair goes together within classes, against the model."
     )
-    return Exhibit("residuals", "Bivariate residuals", note, ("column", "other", "residual"), rows)
+    return Exhibit(
+        "residuals",
+        "Bivariate residuals",
+        note,
+        ("column", "other", "residual"),
+        rows,
+        columns=solution.schema.used,
+    )
 
 
 def three_step_covariates(model: Model, table: Table, columns: Sequence[Name], reference: int = 0) -> Exhibit:
@@ -209,7 +238,7 @@ def distal_outcomes(model: Model, table: Table, columns: Sequence[Name]) -> Exhi
         "The p-value is that of Wald's test that the classes do not differ in the column."
     )
     header = ("column", "level", "cluster", "estimate", "se", "lower", "upper", "p_value")
-    return Exhibit("outcomes", "Distal outcomes", note, header, rows, n_rows)
+    return Exhibit("outcomes", "Distal outcomes", note, header, rows, n_rows, table.schema.used)
 
 
 def _rates(model: Model, table: Table) -> Rates:
@@ -253,9 +282,11 @@ def _logit_table(key: str, title: str, logit: Logit | None, schema: Schema, refe
             rows.append((int(contrast.argmax()), *term, slope, error, *ratios, p_value))
     note = f"The odds of each class against class {reference}, with 95% intervals. "
     note += "A number's ratio is for one unit, and a level's is against its column's first."
+    if BLANK in design.codes and len(set(design.sources)) > 1:
+        note += " Columns that are blank in the same rows share one term for that."
     if has_unbounded:
         note += " A term without an error all but rules a class out, so that its ratio cannot be estimated."
-    return Exhibit(key, title, note, header, rows, [np.inf, *design.n_rows] * (k - 1))
+    return Exhibit(key, title, note, header, rows, [np.inf, *design.n_rows] * (k - 1), schema.used)
 
 
 def _in_table_order(schema: Schema, sources: list[int]) -> list[int]:

@@ -1,6 +1,7 @@
 """The tables of a latent class analysis as papers lay them out, and its profile plot."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from textwrap import fill
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from .drawing import MUTED, Drawing, Line, Words, colour, dot, text_width
 
 MOST_LINES = 300
 _N_RESIDUALS = 10
+_NAME_WIDTH = 44
 _N_PROFILED, _MOST_PROFILES = 60, 12
 _LINE_HEIGHT, _PLOT_WIDTH, _TOP = 19, 340, 56
 
@@ -47,18 +49,22 @@ def tables_text(exhibits: Iterable[Exhibit], remarks: Iterable[str] = ()) -> Sum
 
 
 def layout(exhibit: Exhibit) -> Layout:
-    records = exhibit.records()
+    k = _n_classes(exhibit) if exhibit.key in _ACROSS else 1
+    shown = replace(
+        exhibit, rows=exhibit.rows[: k * (_N_RESIDUALS if exhibit.key == "residuals" else MOST_LINES)]
+    )
     if exhibit.key == "fit":
-        header, rows, n_names = *_fits(records), 1
+        header, rows, n_names = *_fits(shown.records()), 1
     elif exhibit.key in _ACROSS:
         names, cell, trailing = _ACROSS[exhibit.key]
-        header, rows, n_names = *_classes_across(records, names, cell, trailing), len(names)
+        header, rows, n_names = *_classes_across(shown, names, cell, trailing), len(names)
     else:
         n_names, columns = _DOWN[exhibit.key.removeprefix("three_step_")]
-        header, rows = list(columns), [[show(record) for show in columns.values()] for record in records]
-    most = _N_RESIDUALS if exhibit.key == "residuals" else MOST_LINES
-    more = f" Not shown: {counted(len(rows) - most, 'more line')}." if len(rows) > most else ""
-    return Layout(header, rows[:most], n_names, exhibit.note + more)
+        worded = (_worded(exhibit, record) for record in shown.records())
+        header, rows = list(columns), [[show(record) for show in columns.values()] for record in worded]
+    n_more = (len(exhibit.rows) - len(shown.rows)) // k
+    more = f" Not shown: {counted(n_more, 'more line')}." if n_more else ""
+    return Layout(header, rows, n_names, exhibit.note + more)
 
 
 def profile(probabilities: Exhibit) -> Drawing:
@@ -69,7 +75,8 @@ def profile(probabilities: Exhibit) -> Drawing:
             (level, [r["probability"] for r in own]) for level, own in groupby(records, lambda r: r["level"])
         ]
         lines += [
-            (f"{shortened(column, 34)}: {shortened(level, 20)}", p) for level, p in levels[len(levels) == 2 :]
+            (f"{probabilities.brief(column, 34)}: {shortened(level, 20)}", p)
+            for level, p in levels[len(levels) == 2 :]
         ]
     telling = sorted(np.argsort([-np.ptp(chances) for _, chances in lines], kind="stable")[:_N_PROFILED])
     labels, chances = [lines[at][0] for at in telling], np.array([lines[at][1] for at in telling])
@@ -88,8 +95,19 @@ def profile(probabilities: Exhibit) -> Drawing:
     return drawing
 
 
+def _n_classes(exhibit: Exhibit) -> int:
+    at = exhibit.header.index("cluster")
+    return 1 + max((row[at] for row in exhibit.rows), default=0)
+
+
+def _worded(exhibit: Exhibit, record: Record) -> Record:
+    return record | {
+        key: exhibit.brief(record[key], _NAME_WIDTH) for key in ("column", "other") if key in record
+    }
+
+
 def _name(key: str) -> Callable[[Record], str]:
-    return lambda record: "" if record[key] is None else shortened(record[key], 44)
+    return lambda record: "" if record[key] is None else shortened(record[key], _NAME_WIDTH)
 
 
 def _fixed(key: str, digits: int = 3) -> Callable[[Record], str]:
@@ -181,17 +199,17 @@ def _fits(records: Sequence[Record]) -> tuple[list[str], list[list[str]]]:
 
 
 def _classes_across(
-    records: Sequence[Record],
+    exhibit: Exhibit,
     names: Sequence[str],
     cell: Callable[[Record], str],
     trailing: dict[str, Callable[[Record], str]],
 ) -> tuple[list[str], list[list[str]]]:
-    k = 1 + max((record["cluster"] for record in records), default=0)
+    k, records = _n_classes(exhibit), exhibit.records()
 
     def rows() -> Iterator[list[str]]:
         for first in range(0, len(records), k):
             line = records[first]
-            texts = [_name(name)(line) for name in names]
+            texts = [_name(name)(_worded(exhibit, line)) for name in names]
             closing = [show(line) for show in trailing.values()]
             if first and len(names) > 1 and line[names[0]] == records[first - 1][names[0]]:
                 texts[0], closing = "", [""] * len(closing)

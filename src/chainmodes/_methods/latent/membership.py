@@ -1,6 +1,6 @@
 """Covariates: a multinomial logit for the class, which takes the place of the class proportions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -25,6 +25,7 @@ class Design:
     """An intercept, and standardised terms: each number, and each level but a column's first.
 
     A blank lies at the mean of its column's terms and has a term of its own, so that no row is dropped.
+    Columns that are blank in the same rows share the first one's term.
     """
 
     sources: NDArray[np.int64]
@@ -40,11 +41,11 @@ class Design:
     def of(cls, table: Table, columns: list[int]) -> Self:
         terms: list[tuple[int, int]] = []
         parts = table.parts if table.is_survey else table.distinct
-        blanks = np.array(columns), np.full(len(columns), BLANK)
-        for j, n_blank in zip(columns, parts.total(partial(_n_rows, *blanks, table.is_survey)), strict=True):
+        with_blanks = _independent(parts.total(partial(_blank_together, columns)))
+        for j, has_term in zip(columns, with_blanks, strict=True):
             is_number = j >= len(table.schema.categorical)
             codes = [NUMBER] if is_number else (1 + np.flatnonzero(table.level_weights[j][1:]))[1:].tolist()
-            terms += [(j, code) for code in codes + [BLANK] * bool(n_blank)]
+            terms += [(j, code) for code in codes + [BLANK] * has_term]
             if len(terms) > _MOST_TERMS:
                 raise InputError(
                     f"With {table.schema.used[j].name!r} the covariates have {len(terms):,} terms, and the "
@@ -195,6 +196,21 @@ def _cells(j: int, rows: Rows) -> NDArray[np.float64]:
     if j >= len(rows.codes):
         return rows.numbers[j - len(rows.codes)].astype(np.float64)
     return np.where(rows.codes[j], rows.codes[j], np.nan)
+
+
+def _blank_together(columns: list[int], rows: Rows) -> NDArray[np.float64]:
+    """For each pair of used columns, the rows with any weight in which both are blank."""
+    is_blank = np.array([np.isnan(_cells(j, rows)) & (rows.weights > 0) for j in columns], np.float64)
+    return is_blank @ is_blank.T
+
+
+def _independent(products: NDArray[np.float64]) -> Iterator[bool]:
+    """From some terms' cross-products, whether each is more than a combination of the earlier ones."""
+    rest = products.copy()
+    for j in range(len(rest)):
+        if is_new := bool(rest[j, j] > 1e-10 * products[j, j]):
+            rest -= np.outer(rest[j], rest[j] / rest[j, j])
+        yield is_new
 
 
 def _n_rows(sources: NDArray, codes: NDArray, is_survey: bool, rows: Rows) -> NDArray[np.float64]:
