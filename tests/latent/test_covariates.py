@@ -145,6 +145,20 @@ def test_covariates_that_are_blank_in_the_same_rows_share_a_term(frame, n_steps)
     assert model.identified_ and effects["se"].notna().all()
 
 
+@pytest.mark.filterwarnings("ignore::chainmodes.ChainmodesWarning")
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_people_who_answered_no_indicator_play_no_part_in_three_steps(frame, weight):
+    silent = frame[:300].assign(**dict.fromkeys(ITEMS), group=["b", "c"] * 150, score=30.0)
+    everyone = pd.concat([frame, silent], ignore_index=True)
+
+    def estimates(people):
+        model = LatentClassAnalysis(3, use=ITEMS, random_state=0).fit(people, survey_weight=weight)
+        effects = model.covariate_effects(people, ["x", "group"])[["coefficient", "se"]]
+        return np.vstack([effects, model.distal_outcomes(people, "score")[["estimate", "se"]]])
+
+    assert estimates(everyone) == pytest.approx(estimates(frame), abs=2e-3)
+
+
 def test_a_blank_covariate_drops_no_row(frame):
     gappy = frame.assign(x=frame["x"].mask(np.arange(len(frame)) % 10 == 0))
     model = LatentClassAnalysis(3, use=ITEMS, covariates="x", random_state=0).fit(gappy)

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._errors import InputError
 from .._methods.latent import Solution
+from .._methods.latent.answered import answered
 from .._methods.latent.comparison import Criteria
 from .._methods.latent.membership import BLANK, NUMBER, UNBOUNDED
 from .._methods.latent.method import used_among
@@ -242,7 +243,8 @@ def distal_outcomes(model: Model, table: Table, columns: Sequence[Name]) -> Exhi
 
 
 def _rates(model: Model, table: Table) -> Rates:
-    return Rates(Assignment(cast(Mixture, model.centres), partial(as_fitted, model.schema)), table)
+    fitted = partial(as_fitted, model.schema)
+    return Rates(Assignment(cast(Mixture, model.centres), fitted), answered(table, fitted))
 
 
 def _outside(model: Model, table: Table, columns: Sequence[Name], role: str) -> list[int]:

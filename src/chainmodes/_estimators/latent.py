@@ -192,8 +192,8 @@ def fit_table(
         Anything that `fit` takes.
     ks : iterable of int
     n_bootstrap : int
-        The tables to simulate for the bootstrap likelihood-ratio test of each number against one fewer, on
-        `n_jobs` threads. With 99, the least p-value is 0.01. `verbose=1` shows a progress bar.
+        The tables to simulate for the bootstrap likelihood-ratio test of each number against one fewer.
+        With 99, the least p-value is 0.01. `verbose=1` shows a progress bar.
     sample_weight, survey_weight : array or column name, optional
         As in `fit`.
     **parameters
