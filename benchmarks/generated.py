@@ -291,3 +291,64 @@ ASSOCIATIONS: dict[str, Family] = {
     }.items()
     for k, n_levels in ((2, 3), (3, 4), (5, 5))
 }
+
+
+# Raw exports
+
+_AGREEMENT = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"], object)
+_AGES = np.array(["Under 25", "25-34", "35-49", "50-64", "65+"], object)
+_CHOICES = np.array(["Baking", "Chess", "Cycling", "Hiking", "Reading"], object)
+
+
+def raw_export(rng: Generator, n_rows: int, n_blocks: int) -> pd.DataFrame:
+    """Four classes as a survey tool would save them: ten columns on each person, and blocks of 30 answers.
+
+    The classes differ in the first block and every third after it, so a wide table has its share of noise.
+    """
+    classes = draw_classes(rng, n_rows, [4, 3, 2, 1])
+    age, spend = normals(rng, classes, 2, apart=0.5)
+    columns = {
+        "respondent_id": 10**9 + rng.permutation(n_rows),
+        "email": [f"person{i}@example.com" for i in range(n_rows)],
+        "started": np.datetime64("2026-01-01") + rng.integers(90, size=n_rows),
+        "weight": rng.lognormal(-0.1, 0.45, n_rows).round(4),
+        "count": rng.integers(1, 4, n_rows),
+        "postcode": as_text(rng.integers(n_rows // 5, size=n_rows)),
+        "age": (45 + 12 * age).round().clip(18),
+        "spend": np.exp(4 + spend).round(2),
+        **dict(zip(("region", "channel"), categories(rng, classes, 2, (4, 6), alike=8.0), strict=True)),
+    }
+    for block in range(n_blocks):
+        answers = _answers(rng, classes * (block % 3 == 0))
+        columns |= {f"b{block}{name}": column for name, column in answers.items()}
+    return pd.DataFrame(columns)
+
+
+def _answers(rng: Generator, classes: np.ndarray) -> dict[str, np.ndarray]:
+    def named(stem: str, columns: Columns) -> dict[str, np.ndarray]:
+        return {f"{stem}{j}": column for j, column in enumerate(columns, 1)}
+
+    def scales(words: np.ndarray, n_columns: int) -> Columns:
+        return [words[np.digitize(c, [-1.5, -0.5, 0.5, 1.5])] for c in normals(rng, classes, n_columns, 0.6)]
+
+    def with_some(blank: object, columns: Columns) -> Columns:
+        return [np.where(rng.random(len(classes)) < 0.03, blank, column) for column in columns]
+
+    income, height, visits = normals(rng, classes, 3, apart=0.6)
+    ticks = np.array(normals(rng, classes, 10, apart=0.6)) > 0.3
+    lists = np.array([";".join(_CHOICES[[n >> j & 1 == 1 for j in range(5)]]) for n in range(32)], object)
+    job, is_asked = rng.integers(3, size=len(classes)), rng.random(len(classes)) < 0.7
+    return {
+        **named("_rating", with_some("Don't know", scales(_AGREEMENT, 8))),
+        **named("_item", with_some("N/A", categories(rng, classes, 6, (2, 5), alike=2.0))),
+        **named(
+            "_follow", [np.where(is_asked, c, "No service") for c in categories(rng, classes, 3, (2, 3))]
+        ),
+        **named("Q1_", [np.where(is_ticked, "x", None) for is_ticked in ticks[:5]]),
+        **{f"_job_{name}": (job == j).astype(int) for j, name in enumerate(("clerk", "cook", "nurse"))},
+        "_hobbies": lists[2 ** np.arange(5) @ ticks[5:]],
+        "_band": scales(_AGES, 1)[0],
+        "_income": np.array([f"${amount:,.0f}" for amount in np.exp(10.5 + income / 2)], object),
+        "_height": np.array([f"{cm:.0f} cm" for cm in 170 + 8 * height], object),
+        "_visits": with_some(-99, [np.exp(2.5 + visits / 2).round()])[0],
+    }

@@ -1,21 +1,18 @@
-"""Tables and typing tools: false marks, agreement on fresh rows, and time.
+"""Tables and typing tools: false marks, and agreement on fresh rows.
 
-python benchmarks/handover.py [marks] [agreement] [time]
+python benchmarks/handover.py [marks] [agreement]
 
 Every table is generated, except that `agreement` also halves some public ones if they are at hand.
 """
 
 import os
 import runpy
-import sqlite3
 import sys
 import tempfile
-import time
 import warnings
 from functools import partial
 from pathlib import Path
 
-import duckdb
 import numpy as np
 import pandas as pd
 
@@ -25,17 +22,6 @@ ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("CHAINMODES_DATA", ROOT.parent / "shared" / "data"))
 PUBLIC = {"suite/ipsos-attitudes.csv.gz": 5, "raw/thanksgiving-poll.csv": 4, "raw/credit-g.arff": 4}
 WORDS = np.array(["north", "south", "east", "west", "centre"])
-
-
-def survey(n_rows: int, n_columns: int, shares: list[float], rng: np.random.Generator) -> pd.DataFrame:
-    """Questions around planted modes, of which every fifth is a number."""
-    group = rng.choice(len(shares), n_rows, p=shares)
-    columns = {}
-    for j in range(n_columns):
-        modes = rng.integers(5, size=len(shares))[group]
-        answers = np.where(rng.random(n_rows) < 0.6, rng.integers(5, size=n_rows), modes)
-        columns[f"q{j}"] = (modes + 2 * rng.normal(size=n_rows)).round(2) if j % 5 == 4 else WORDS[answers]
-    return pd.DataFrame(columns)
 
 
 def marks(n_tables: int = 400) -> None:
@@ -93,36 +79,7 @@ def agreement() -> None:
             print(f"{name:24} {estimator.__name__:17}", *figures, sep="   ", flush=True)
 
 
-def timed(function, *arguments):
-    start = time.process_time()
-    return function(*arguments), time.process_time() - start
-
-
-def times() -> None:
-    print("CPU seconds, with 5 clusters")
-    for n_rows, n_columns in (500, 10), (2000, 40), (20_000, 40), (2000, 400), (200_000, 40), (2_000_000, 40):
-        frame = survey(n_rows, n_columns, [0.2] * 5, np.random.default_rng(0))
-        model, seconds = KPrototypes(5, random_state=0).fit(frame[:20_000]), {}
-        with tempfile.TemporaryDirectory() as folder:
-            _, seconds["crosstab"] = timed(model.crosstab, frame)
-            _, seconds["tables"] = timed(model.tables, frame, Path(folder, "tables.xlsx"))
-            short, seconds["tool of 8"] = timed(model.typing_tool, frame)
-            _, seconds["its workbook"] = timed(short.save, Path(folder, "tool.xlsx"))
-            complete, seconds["tool of all"] = timed(model.typing_tool, frame, None)
-        if n_rows <= 200_000:
-            query, database = complete.to_sql("frame", keep=[]), sqlite3.connect(":memory:")
-            frame.to_sql("frame", database)
-            _, seconds["its query in SQLite"] = timed(list, database.execute(query))
-            _, seconds["in DuckDB"] = timed(duckdb.sql(query).fetchnumpy)
-        print(
-            f"{n_rows:,} × {n_columns}:",
-            ", ".join(f"{name} {s:.2f}" for name, s in seconds.items()),
-            flush=True,
-        )
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    duckdb.sql("SET enable_progress_bar = false")
-    for part in sys.argv[1:] or ("marks", "agreement", "time"):
-        {"marks": marks, "agreement": agreement, "time": times}[part]()
+    for part in sys.argv[1:] or ("marks", "agreement"):
+        {"marks": marks, "agreement": agreement}[part]()
