@@ -114,12 +114,12 @@ def add_student_costs(
 
     Each distance is overwritten with the row's weight in the moments: the farther out, the less.
     """
-    for i in range(0, len(n_known), WIDTH):
-        n = read(n_known, (i,))
-        common = _LOG_TWO_PI * n + 2 * read(outliers, (i,))
-        for c in range(len(costs)):
-            span = 1 + read(distances, (c, i)) / degrees
-            cost = read(volumes, (c, i)) + (degrees + n) * log(span) + common
+    for c in range(len(costs)):
+        for i in range(0, len(n_known), WIDTH):
+            n, span = read(n_known, (i,)), 1 + read(distances, (c, i)) * (1 / degrees)
+            cost = (
+                read(volumes, (c, i)) + _LOG_TWO_PI * n + (degrees + n) * log(span) + 2 * read(outliers, (i,))
+            )
             write(costs, (c, i), read(costs, (c, i)) + weight / 2 * cost)
             write(distances, (c, i), (degrees + n) / (degrees * span))
 

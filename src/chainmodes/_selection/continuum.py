@@ -20,25 +20,18 @@ class Scores:
 
     def __init__(self, search: Search, weights: NDArray[np.float64]) -> None:
         schema, rows = search.unfitted.schema, search.rows
-        lines: list[NDArray] = []
-        sources: list[int] = []
-        ranks = iter(middle_ranks(rows.numbers[weights[len(rows.codes) :] != 0]))
-        for j in np.flatnonzero(weights).tolist():
-            if j >= len(rows.codes):
-                own = [next(ranks)]
-            else:
-                codes, column = np.where(rows.codes[j], rows.codes[j], np.nan), schema.used[j]
-                levels = (
-                    1 + np.argsort(-np.bincount(rows.codes[j], minlength=2)[1:], kind="stable")[:_MOST_LEVELS]
-                )
-                is_ordered = column.kind is Kind.ORDINAL or len(levels) <= 2
-                own = [codes] if is_ordered else list(0 * codes + (codes == levels[:, None]))
-            lines, sources = lines + own, sources + [j] * len(own)
-        self._search, self._sources = search, np.array(sources)
-        self._scores = np.zeros((len(lines), len(rows)), np.float32)
-        for first in range(0, len(lines), _BLOCK):
-            block = standardised(np.array(lines[first : first + _BLOCK]), rows.weights)[0]
-            np.copyto(self._scores[first : first + _BLOCK], block, where=block == block)
+        categorical, numeric = (np.flatnonzero(part) for part in np.split(weights, [len(rows.codes)]))
+        tables = [_level_scores(rows.codes[j], rows.weights, schema.used[j].kind) for j in categorical]
+        self._search = search
+        self._sources = np.append(
+            categorical.repeat(np.fromiter(map(len, tables), np.intp)), len(rows.codes) + numeric
+        )
+        self._scores, first = np.empty((len(self._sources), len(rows)), np.float32), 0
+        for j, table in zip(categorical, tables, strict=True):
+            self._scores[first : (first := first + len(table))] = table.take(rows.codes[j], axis=1)
+        for at in range(0, len(numeric), _BLOCK):
+            ranks = middle_ranks(rows.numbers[numeric[at : at + _BLOCK]])
+            self._scores[first:][at : at + _BLOCK] = np.nan_to_num(standardised(ranks, rows.weights)[0])
 
     def are_bands(self, fit: Fit) -> bool:
         """Whether the clusters only shape one hump, or lie in a line with each running into the next.
@@ -78,3 +71,15 @@ class Scores:
         return (
             list(columns) if variance > 1.3 * by_chance and len(columns) > 1 and not is_one_category else []
         )
+
+
+def _level_scores(codes: NDArray, weights: NDArray, kind: Kind) -> NDArray[np.float32]:
+    """The standard score of each code: by its rank, or on a line for each common level. A blank's is 0."""
+    mass = np.bincount(codes, weights, 2)[1:]
+    ranks, shares = np.arange(len(mass)), mass / (mass.sum() + 1e-300)
+    is_ordered = kind is Kind.ORDINAL or len(mass) <= 2
+    lines = ranks[None] if is_ordered else ranks == (-mass).argsort(kind="stable")[:_MOST_LEVELS, None]
+    centred = lines - (lines * shares).sum(axis=1, keepdims=True)
+    table = np.zeros((len(lines), len(mass) + 1), np.float32)
+    table[:, 1:] = centred / np.sqrt((centred**2 * shares).sum(axis=1, keepdims=True) + 1e-12)
+    return table
