@@ -102,6 +102,13 @@ def test_cells_are_as_they_came(save):
     assert table.values.to_dict(as_series=False) == {"a": ["Yes"] * 3, "b": [1.5, None, 2]}
 
 
+def test_a_long_file_and_its_start_have_the_same_cells(save):
+    rows = [(i, *ROWS[i % len(ROWS)]) for i in range(6000)]
+    long, short = (read_file(save(text_of([["id", *NAMES], *rows[:n]]))).cells for n in (6000, 400))
+    assert long.head(400).rows() == short.rows()
+    assert list(map(type, long.dtypes)) == list(map(type, short.dtypes))
+
+
 def test_notes_say_how_the_file_was_read(save):
     content = "Household survey\n" + SAVED["decimal commas"].replace("Yes", "YES", 1).replace("\n", "\n\n", 2)
     assert read_file(save(content, encoding="cp1252")).notes == (

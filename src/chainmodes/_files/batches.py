@@ -65,9 +65,9 @@ def own_categories() -> pl.Categorical:
     return pl.Categorical(pl.Categories.random())
 
 
-def rarely_repeats(sample: Sequence[object]) -> bool:
+def rarely_repeats(n_distinct: int, n_sampled: int) -> bool:
     """Whether a column is so varied that a dictionary would not pay."""
-    return len(set(sample)) > max(50, 0.9 * len(sample))
+    return n_distinct > max(50, 0.9 * n_sampled)
 
 
 def is_text(dtype: pl.DataType) -> bool:

@@ -34,7 +34,7 @@ def read_delimited(path: Path, options: ReadOptions, batch_cells: float) -> Iter
         lines = _top_lines(stream, options.header or 0)
         as_utf8("".join(lines), 1, encoding)
         delimiter, rows = _split_top(lines, options.delimiter)
-        if not any(row.filled for row in rows):
+        if all(row.is_empty for row in rows):
             return
         layout = find_layout(rows, options, "line")
         top = rows[layout.start :]
@@ -114,7 +114,7 @@ def _split_top(lines: list[str], delimiter: str | None) -> tuple[str, list[Row]]
 
 def _regularity(rows: list[Row], least_width: int) -> float:
     """The share of rows that have the usual width, or 0 if that is too narrow."""
-    full = [row for row in rows if row.filled]
+    full = [row for row in rows if not row.is_empty]
     if not full or (width := usual_width(full)) < least_width:
         return 0
     return sum(len(row.cells) == width for row in full) / len(full)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # numbers, amounts, dates and times
-_FILLERS = {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n", ".", "..", "-", "--", "–", "—"}
+FILLERS = {"", "?", "na", "n/a", "n.a.", "<na>", "nan", "null", "\\n", ".", "..", "-", "--", "–", "—"}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff")) | dict.fromkeys(map(ord, "\xa0\u202f"), " ")
 _IMPORT_ID = re.compile(r"""\{["']ImportId["']:""")
 
@@ -20,12 +20,16 @@ class Row:
 
     @cached_property
     def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell.strip()]
+        return list(filter(str.strip, self.cells))
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(map(str.strip, self.cells))
 
 
 def is_filler(text: str) -> bool:
     """Whether a cell may stand for a blank, and so tells nothing about its row."""
-    return text.lower() in _FILLERS
+    return text.lower() in FILLERS
 
 
 def tidy(text: str) -> str:

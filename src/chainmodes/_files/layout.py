@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse, pairwise
+from itertools import pairwise, repeat, tee, zip_longest
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import polars as pl
 from .._errors import InputError
 from .._wording import listed
 from .batches import RawBatch, Variable
-from .grid import FIGURES, Row, is_filler, is_import_ids, span, usual_width
+from .grid import FIGURES, FILLERS, Row, is_filler, is_import_ids, span, usual_width
 from .limits import check_width
 from .naming import header_texts, unique_names, variables
 from .options import ReadOptions
@@ -55,6 +55,11 @@ class _Votes(NamedTuple):
     words_over_figures: int = 0
     strangers: int = 0
 
+    @classmethod
+    def of(cls, ballots: Iterable[str | None]) -> "_Votes":
+        counts = Counter(ballots)
+        return cls(*(counts[kind] for kind in cls._fields))
+
     @property
     def alike(self) -> int:
         return self.familiar + self.constants + self.ticks
@@ -69,7 +74,7 @@ def find_layout(rows: Sequence[Row], options: ReadOptions, unit: str) -> Layout:
 
     `unit` is what messages call a row: "line" or "row".
     """
-    full, header = [row for row in rows if row.filled], options.header
+    full, header = [row for row in rows if not row.is_empty], options.header
     width = usual_width([row for row in full if row.number >= (header or 0)] or full)
     check_width(width)
     if header is None:
@@ -135,9 +140,10 @@ def _guess_header(rows: Sequence[Row], full: list[Row], width: int, unit: str) -
 def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
     """Return the position in `full` of the first row that spans the table."""
     # Excel pads every row to the longest, so the table's width is that of what is filled.
-    used = {i for row in full[len(full) // 2 :] for i, cell in enumerate(row.cells) if cell.strip()}
-    reach = max(len(used), min(width, max(len(row.filled) for row in full)))
-    last_gap = max((row.number for row in rows[:_MOST_TITLE_ROWS] if not row.filled), default=0)
+    columns = zip_longest(*(row.cells for row in full[len(full) // 2 :]), fillvalue="")
+    if (reach := sum(any(map(str.strip, column)) for column in columns)) < width:
+        reach = max(reach, min(width, max(len(row.filled) for row in full)))
+    last_gap = max((row.number for row in rows[:_MOST_TITLE_ROWS] if row.is_empty), default=0)
 
     def is_title(position: int, row: Row) -> bool:
         n_filled = len(row.filled)
@@ -154,9 +160,13 @@ def _skip_titles(rows: Sequence[Row], full: list[Row], width: int) -> int:
 
 
 def _vote(row: Row, below: Sequence[Row]) -> _Votes:
+    return _Votes.of(_ballots(row, below))
+
+
+def _ballots(row: Row, below: Sequence[Row]) -> Iterator[str | None]:
     """Compare each cell of a row with the column below it."""
     if len(row.cells) > 1 and [cell.lower() for cell in row.cells] == list(ascii_lowercase[: len(row.cells)]):
-        return _Votes(strangers=len(row.cells))  # A, B, C are names even above answers A, B and C
+        return repeat("strangers", len(row.cells))  # A, B, C are names even above answers A, B and C
     others = [other.cells for other in below if len(other.cells) == len(row.cells)]
     if others.count(row.cells) < len(others) / 10:
         # Files joined end to end repeat their header, which must not vouch for itself.
@@ -164,25 +174,25 @@ def _vote(row: Row, below: Sequence[Row]) -> _Votes:
     # A wide table has so many votes that each needs fewer rows.
     others = others[: max(60, 40_000 // max(len(row.cells), 1))]
     counts_up = _counts_up(row)
-    votes = Counter(
+    return (
         _vote_of(cell.strip().casefold(), column)
         for cell, *column in zip(row.cells, *others, strict=True)
         if not (counts_up and cell.isdecimal())
     )
-    return _Votes(*(votes[kind] for kind in _Votes._fields))
 
 
 def _vote_of(cell: str, column: list[str]) -> str | None:
     """Name the field of `_Votes` that a cell adds to. Blanks and free text have no say."""
     if is_filler(cell):
         return None
-    seen = Counter(map(str.casefold, filterfalse(is_filler, map(str.strip, column))))
+    seen = Counter(map(str.casefold, map(str.strip, column)))
+    n_filled = len(column) - sum(map(seen.pop, FILLERS.intersection(seen)))
     if cell in seen:
-        return "familiar" if len(seen) > 1 else "ticks" if seen.total() < len(column) else "constants"
-    if sum(map(seen.__getitem__, filter(FIGURES.fullmatch, seen))) > 0.9 * seen.total():
+        return "familiar" if len(seen) > 1 else "ticks" if n_filled < len(column) else "constants"
+    if sum(map(seen.__getitem__, filter(FIGURES.fullmatch, seen))) > 0.9 * n_filled:
         return "familiar" if FIGURES.fullmatch(cell) else "words_over_figures"
     # The share of values seen once estimates the chance that a row of data brings a new one.
-    return "strangers" if sum(count == 1 for count in seen.values()) < 0.2 * seen.total() else None
+    return "strangers" if [*seen.values()].count(1) < 0.2 * n_filled else None
 
 
 def _counts_up(row: Row) -> bool:
@@ -202,9 +212,10 @@ def _continues_header(header: Row, below: Sequence[Row]) -> bool:
     row = below[0]
     if set(row.filled) == {"-"} and len(row.filled) < len(header.filled):  # units, for figures that have none
         return not any("-" in other.cells for other in below[1:])
-    votes = _vote(row, below[_MOST_HEADER_ROWS - 1 :])
-    if votes.familiar:
+    preview, ballots = tee(_ballots(row, below[_MOST_HEADER_ROWS - 1 :]))
+    if "familiar" in preview:  # which a row of data shows within a few columns
         return False
+    votes = _Votes.of(ballots)
     fills_gaps = any(
         own.strip() and not above.strip() for above, own in zip(header.cells, row.cells, strict=False)
     )

@@ -32,7 +32,9 @@ def read_parquet(path: Path, options: ReadOptions, batch_cells: float) -> Iterat
         path, [name for name in categorical if codebook.get(name) == Variable(measure="ordinal")]
     )
     repetitive = [
-        i for i, column in enumerate(sample) if is_text(column.dtype) and not rarely_repeats(column.to_list())
+        i
+        for i, column in enumerate(sample)
+        if is_text(column.dtype) and not rarely_repeats(len(set(column)), len(column))
     ]
     n_rows = scan.select(pl.len()).collect().item()
     n_batches = max(1, math.ceil(n_rows * width / batch_cells))

@@ -7,9 +7,11 @@ that matches the grammar of whole records, which also tells where a file may be 
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -24,7 +26,15 @@ from .text import as_utf8
 LONGEST_RECORD = 16 * MAX_CELL_CHARACTERS
 
 BLOCKS_AT_ONCE = 8
+_WORTH_DICTIONARIES = 5000  # rows
 _QUOTED = r'"(?:[^"]|"")*"'
+
+
+class _Block(NamedTuple):
+    """Whole records, and the line on which they start."""
+
+    text: str
+    line: int
 
 
 class Parser:
@@ -32,11 +42,8 @@ class Parser:
 
     def __init__(self, delimiter: str, encoding: str, names: list[str], top: Sequence[Sequence[str]]) -> None:
         self._delimiter, self._encoding, self._names = delimiter, encoding, names
-        columns = zip(*[row for row in top if len(row) == len(names)] or [names], strict=True)
-        self._types = {
-            name: pa.string() if rarely_repeats(column) else pa.dictionary(pa.int32(), pa.string())
-            for name, column in zip(names, columns, strict=True)
-        }
+        rows = [row for row in top if len(row) == len(names)] or [names]
+        self._is_varied = [rarely_repeats(n, len(rows)) for n in _count_distinct(rows)]
         sep = f"\\x{ord(delimiter):02x}"
         bare = rf'[^ "\n{sep}][^\n{sep}]*'
         self._record = rf" *(?:{_QUOTED} *|{bare})?(?:{sep} *(?:{_QUOTED} *|{bare})?)*\n"
@@ -51,18 +58,29 @@ class Parser:
     def frames(self, texts: Iterable[str], first_line: int, batch_cells: float) -> Iterator[pl.DataFrame]:
         """Yield a row for each record in texts of whole lines, in at least one batch."""
         self.next_line = first_line
-        blocks, tables = self._blocks(texts), [None]
-        while tables:
-            dtypes = [own_categories() for _ in self._names]
+        blocks, has_more = self._blocks(texts), True
+        while has_more:
+            dtypes = [pl.String() if is_varied else own_categories() for is_varied in self._is_varied]
             frames: list[pl.DataFrame] = []
             with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-                while sum(frame.height for frame in frames) * len(dtypes) < batch_cells and (
-                    tables := list(pool.map(self._parse, islice(blocks, BLOCKS_AT_ONCE)))
-                ):
-                    columns = pool.map(_as_series, pa.concat_tables(tables).columns, dtypes)
-                    frames.append(pl.DataFrame(dict(zip(self._names, columns, strict=True))))
+                while has_more and sum(frame.height for frame in frames) * len(dtypes) < batch_cells:
+                    if has_more := bool(some := list(islice(blocks, BLOCKS_AT_ONCE))):
+                        frames.append(self._frame(some, dtypes, pool))
             if frames:
                 yield pl.concat(frames)
+
+    def _frame(self, blocks: list[_Block], dtypes: Sequence[pl.DataType], pool: Executor) -> pl.DataFrame:
+        """Arrow makes dictionaries faster than polars, but handing one over costs as much as many rows."""
+        is_long = self.next_line - blocks[0].line >= _WORTH_DICTIONARIES
+        coded = pa.dictionary(pa.int32(), pa.string()) if is_long else pa.string()
+        types = (pa.string() if is_varied else coded for is_varied in self._is_varied)
+        parse = partial(self._parse, schema=pa.schema(zip(self._names, types, strict=True)))
+        table = pa.concat_tables(pool.map(parse, blocks))
+        if is_long:
+            columns = pool.map(_as_series, table.columns, dtypes)
+        else:
+            columns = map(pl.Series.cast, pl.DataFrame(_stream(table)), dtypes)
+        return pl.DataFrame(list(map(pl.Series.alias, columns, self._names)))
 
     def check_first_record(self, text: str, line: int) -> None:
         if not self._whole_records(text + "\n"):
@@ -72,8 +90,8 @@ class Parser:
         """The start of some lines, up to the first record that is unfinished or wrongly quoted."""
         return pl.Series([text]).str.extract(rf"^(?:{self._record})*", 0).item() if '"' in text else text
 
-    def _blocks(self, texts: Iterable[str]) -> Iterator[tuple[str, int]]:
-        """Cut texts anew between records, and give each block its first line."""
+    def _blocks(self, texts: Iterable[str]) -> Iterator[_Block]:
+        """Cut texts anew between records."""
         rest, line = "", self.next_line
         for text in texts:
             text = text.replace("\n\ufeff", "\n")  # as in files joined end to end
@@ -81,7 +99,7 @@ class Parser:
             self.next_line += int(np.count_nonzero(data == ord("\n")))
             whole = self._whole_records(text := rest + text)
             rest = text[len(whole) :]
-            yield whole, line
+            yield _Block(whole, line)
             line = self.next_line - rest.count("\n")
             if len(rest) > LONGEST_RECORD:
                 break
@@ -93,10 +111,10 @@ class Parser:
             return pl.Series([text]).str.replace_all(self._unpadded, "${1}${2}").item()
         return text
 
-    def _parse(self, block: tuple[str, int]) -> pa.Table:
-        text, line = self._without_padding(block[0]), block[1]
+    def _parse(self, block: _Block, schema: pa.Schema) -> pa.Table:
+        text, line = self._without_padding(block.text), block.line
         if not text:
-            return pa.Table.from_batches([], pa.schema(self._types))
+            return pa.Table.from_batches([], schema)
         misfits: list[csv.InvalidRow] = []
 
         def set_aside(row: csv.InvalidRow) -> str:
@@ -110,10 +128,10 @@ class Parser:
                 delimiter=self._delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside
             ),
             csv.ConvertOptions(
-                column_types=self._types, null_values=[""], strings_can_be_null=True, check_utf8=False
+                column_types=schema, null_values=[""], strings_can_be_null=True, check_utf8=False
             ),
         )
-        return self._parse((self._mended(text, line, misfits), line)) if misfits else table
+        return self._parse(_Block(self._mended(text, line, misfits), line), schema) if misfits else table
 
     def _mended(self, text: str, line: int, misfits: Iterable[csv.InvalidRow]) -> str:
         """Allow an empty row, or spare delimiters at the end. Anything else may be a shifted row."""
@@ -136,18 +154,24 @@ class Parser:
         return "".join(records)
 
 
-def _as_series(column: pa.ChunkedArray, dtype: pl.Categorical) -> pl.Series:
+def _count_distinct(rows: Sequence[Sequence[str]]) -> list[int]:
+    """The texts of each column. They are visited row by row, which is how they lie in memory."""
+    hashes = np.fromiter(map(hash, chain.from_iterable(rows)), np.int64).reshape(len(rows), -1)
+    return (1 + np.count_nonzero(np.diff(np.sort(hashes.T)), axis=1)).tolist()
+
+
+def _as_series(column: pa.ChunkedArray, dtype: pl.DataType) -> pl.Series:
     if not pa.types.is_dictionary(column.type):
-        return _shared(column)
+        return pl.Series(_stream(column))
     # Left to itself, polars would put every column's texts in its one shared dictionary.
     coded = column.combine_chunks()
-    return _shared(coded.dictionary).cast(dtype).gather(_shared(coded.indices))
+    texts, indices = (pl.Series(_stream(pa.chunked_array([a]))) for a in (coded.dictionary, coded.indices))
+    return texts.cast(dtype).gather(indices)
 
 
-def _shared(array: pa.Array | pa.ChunkedArray) -> pl.Series:
-    """Given the array itself, polars would import Arrow's kernels, which takes longer than a small file."""
-    stream = pa.chunked_array([array]) if isinstance(array, pa.Array) else array
-    return pl.Series(SimpleNamespace(__arrow_c_stream__=stream.__arrow_c_stream__))
+def _stream(data: pa.ChunkedArray | pa.Table) -> SimpleNamespace:
+    """Given the data itself, polars would import Arrow's kernels, which takes longer than a small file."""
+    return SimpleNamespace(__arrow_c_stream__=data.__arrow_c_stream__)
 
 
 def _open_quote(text: str, line: int) -> InputError:

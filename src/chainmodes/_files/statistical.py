@@ -98,5 +98,6 @@ def _are_categories(answers: Sequence[object], labels: Mapping[object, str]) -> 
 
 def _measure(codes: pl.Series, declared: Any, is_labelled: bool) -> Any:
     """Few people correct SPSS's own guess at a measure, so fractions and unique values overrule it."""
-    may_be_codes = is_labelled or (codes.dtype.is_integer() and not rarely_repeats(codes.head(300).to_list()))
+    some = codes.head(300)
+    may_be_codes = is_labelled or (codes.dtype.is_integer() and not rarely_repeats(len(set(some)), len(some)))
     return declared if declared == "scale" or (declared in ("nominal", "ordinal") and may_be_codes) else None

@@ -69,7 +69,7 @@ def _read_sheet(sheet: "CalamineSheet", options: ReadOptions, note: str) -> Iter
     # With the empty rows above the sheet's first cell, row numbers are those on the screen.
     grid: list[list[Any]] = [[""] * sheet.width for _ in range(n_above)] + sheet.to_python()
     top = _as_rows(grid, 0, (options.header or 0) + TOP_ROWS)
-    if not any(row.filled for row in top):
+    if all(row.is_empty for row in top):
         return
     layout = find_layout(top, options, "row")
     # A cell merged down a column stands for each of its rows, but is stored only in the first.

@@ -148,16 +148,16 @@ def _write_xlsx(path: Path, batches: Iterable[RawBatch]) -> None:
 def _flatten(batch: pl.DataFrame) -> pl.DataFrame:
     """Spell out the Parquet types that a cell of text or of a spreadsheet cannot hold."""
     texts = []
-    for column in batch:
-        if column.dtype.is_nested():
+    for column, dtype in zip(batch, batch.dtypes, strict=True):
+        if dtype.is_nested():
             cells = [
                 None if cell is None else json.dumps(cell, ensure_ascii=False, default=str)
                 for cell in column.to_list()
             ]
             texts.append(pl.Series(column.name, cells, pl.String))
-        elif column.dtype == pl.Binary:
+        elif isinstance(dtype, pl.Binary):
             texts.append(column.bin.encode("hex"))
-        elif column.dtype == pl.Duration:
+        elif isinstance(dtype, pl.Duration):
             texts.append(pl.Series(column.name, map(_elapsed, column), pl.String))
     return batch.with_columns(texts) if texts else batch
 
