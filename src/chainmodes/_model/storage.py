@@ -7,7 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 
 from .._errors import InputError
@@ -56,6 +55,8 @@ def save_model(model: Model, path: str | PathLike[str]) -> None:
 
 def _setting(value: Any) -> Any:
     """A parameter in JSON. Mappings become pairs, because their keys may be positions."""
+    import narwhals as nw
+
     frame = nw.from_native(value, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
         return _setting(frame.rows())

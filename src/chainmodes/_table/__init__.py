@@ -1,6 +1,7 @@
 """From a user's cells to encoded rows, for files and frames alike.
 
-frames, series  any frame or array -> raw columns (`raw`), by its own library's fastest route
+frames          any frame or array -> raw columns (`raw`), by its own library's fastest route: `arrays`,
+                polars' `texts`, or any other `series`
 census          every row -> how each column is written (`writing`, `cells`) and what it holds (`profile`)
 inference       census -> a `Schema`, by the rules in `guessing`, `people`, `scales`, `choices` and
                 `questions`, whose words are in `vocabulary`

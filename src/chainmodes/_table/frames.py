@@ -2,32 +2,31 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
-from itertools import pairwise
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
-import narwhals as nw
 import numpy as np
-from numpy.typing import NDArray
 
 from .._engines import SERIAL, Threads
 from .._errors import MAX_COLUMNS, InputError
 from .._forking import check_not_forked
-from .._kernels.transposing import transpose
+from .arrays import as_matrix, read_matrix
 from .columns import Kind, find_column
 from .levels import Name
-from .raw import (
-    AS_ASKED,
-    FileCells,
-    RawColumn,
-    RawTable,
-    Unread,
-    frozen,
-)
-from .series import read_array, read_column, read_series
+from .raw import AS_ASKED, FileCells, FileFacts, RawColumn, RawTable, Unread, checked_weights
+from .rows import column_blocks
+from .texts import is_polars_text, read_texts
 from .writing import weights_of
 
 KindsOf = Callable[[Sequence[Name]], Mapping[Name, Kind]]
+
+
+class _Frame(NamedTuple):
+    series: dict[Name, Any]
+    n_rows: int
+    library: str
 
 
 def read_frame(
@@ -38,42 +37,84 @@ def read_frame(
     `kinds_of` gives the kinds already settled for some of the column names: an ignored column is not
     read at all, and a categorical one keeps its text. `weights` may be the name of a column.
     """
-    frame, file = _as_frame(data), data.facts if isinstance(data, FileCells) else None
-    if not isinstance(frame, nw.DataFrame):
-        return _read_matrix(_as_matrix(data), kinds_of, threads).weighted(weights)
+    if (frame := _as_frame(data)) is None:
+        n_rows, n_columns = (matrix := as_matrix(data)).shape
+        _check_width(n_rows, n_columns)
+        columns = read_matrix(matrix, kinds_of(range(n_columns)), threads.for_columns(n_rows, n_columns))
+        return RawTable(dict(enumerate(columns)), n_rows, checked_weights(weights, n_rows))
 
-    _check_width(*frame.shape)
-    series = {_plain_name(name): frame.get_column(name) for name in frame.columns}
-    kinds = kinds_of(list(series))
-    columns = threads.for_columns(*frame.shape).run(
-        lambda name: read_column(name, series[name], kinds.get(name), file), series
+    (series, n_rows, library), file = frame, data.facts if isinstance(data, FileCells) else None
+    _check_width(n_rows, len(names := list(series)))
+    kinds = kinds_of(names)
+    blocks = threads.for_columns(n_rows, len(names)).map(
+        lambda block: _read_block({name: series[name] for name in names[block]}, kinds, file),
+        column_blocks(len(names), n_rows),
     )
-    named = dict(zip(series, columns, strict=True))
+    named = dict(zip(names, chain.from_iterable(blocks), strict=True))
     if isinstance(weights, str):
-        name = find_column(weights, list(series))
-        weights = weights_of(name, read_series(series[name], None, file), file)
-    return RawTable(named, len(frame), None, str(frame.implementation.value), file).weighted(weights)
+        name = find_column(weights, names)
+        weights = weights_of(name, _read_columns({name: series[name]}, {}, file)[name], file)
+    return RawTable(named, n_rows, checked_weights(weights, n_rows), library, file)
+
+
+def _read_block(
+    series: dict[Name, Any], kinds: Mapping[Name, Kind], file: FileFacts | None
+) -> list[RawColumn]:
+    """What a file declares to be nominal or ordinal is read as categories."""
+    wanted = {name: column for name, column in series.items() if kinds.get(name) is not Kind.IGNORED}
+    headings = file.headings if file else {}
+    declared = [
+        name for name in wanted if name in headings and headings[name].measure in ("nominal", "ordinal")
+    ]
+    settled = dict.fromkeys(declared, Kind.NOMINAL) | {name: kinds[name] for name in wanted if name in kinds}
+    found = _read_columns(wanted, settled, file)
+    for name in declared:
+        if not isinstance(column := found[name], Unread):
+            found[name] = replace(column.categories, is_declared=True)
+    return [found[name] if name in found else Unread(AS_ASKED) for name in series]
+
+
+def _read_columns(
+    series: dict[Name, Any], kinds: Mapping[Name, Kind], file: FileFacts | None
+) -> dict[Name, RawColumn]:
+    found: dict[Name, RawColumn] = {}
+    if texts := {name: column for name, column in series.items() if is_polars_text(column)}:
+        found.update(zip(texts, read_texts([*texts.values()], [*map(kinds.get, texts)], file), strict=True))
+    if others := [name for name in series if name not in texts]:
+        from .series import read_series  # and with it narwhals, which a text file does without
+
+        found |= {name: read_series(series[name], kinds.get(name), file) for name in others}
+    return found
 
 
 def names_of(data: Any) -> list[Name]:
     """The names of the columns of whatever `read_frame` reads."""
     frame = _as_frame(data)
-    if isinstance(frame, nw.DataFrame):
-        return [_plain_name(name) for name in frame.columns]
-    return list(range(_as_matrix(data).shape[1]))
+    return list(frame.series if frame else range(as_matrix(data).shape[1]))
 
 
-def _as_frame(data: Any) -> Any:
+def _as_frame(data: Any) -> _Frame | None:
+    if isinstance(data, np.ndarray | list):
+        return None
     if isinstance(data, FileCells):
         data = data.frame
     if type(data).__name__ == "RecordBatch":
         data = sys.modules["pyarrow"].table(data)
-    if type(data).__module__.startswith("polars"):
+    if (pl := sys.modules.get("polars")) and isinstance(data, pl.DataFrame):
         check_not_forked()
+        return _Frame(dict(zip(data.columns, data, strict=True)), len(data), "polars")
+    import narwhals as nw
+
     try:
-        return nw.from_native(data, eager_only=True, pass_through=True)
+        frame = nw.from_native(data, eager_only=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
         raise InputError(f"Column names must be distinct. Rename the repeats: {error}") from None
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    if frame.implementation.is_polars():
+        return _as_frame(frame.to_native())
+    series = {_plain_name(name): frame.get_column(name) for name in frame.columns}
+    return _Frame(series, len(frame), str(frame.implementation.value))
 
 
 def write_frame(columns: Mapping[Name, Sequence[Any]], library: str) -> Any:
@@ -91,6 +132,8 @@ def write_frame(columns: Mapping[Name, Sequence[Any]], library: str) -> Any:
     backend: Any = "pyarrow" if library == "pyarrow" and find_spec("pyarrow") else "polars"
     if backend == "polars":
         check_not_forked()
+    import narwhals as nw
+
     return nw.from_dict(typed, backend=backend).to_native()
 
 
@@ -111,47 +154,3 @@ def _check_width(n_rows: int, n_columns: int) -> None:
         )
     if n_columns > MAX_COLUMNS:
         raise InputError(f"The table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}. Keep fewer.")
-
-
-def _as_matrix(data: Any) -> NDArray:
-    if hasattr(data, "toarray"):
-        raise InputError("Sparse matrices are not supported. Pass the original columns, or X.toarray().")
-    # Left to itself, NumPy would turn the numbers in a list of mixed rows into text.
-    matrix = np.array(data, object) if isinstance(data, list | tuple) else np.asarray(data)
-    if np.ma.is_masked(data):
-        matrix = np.array(data.tolist(), object)  # masked cells become None
-    if matrix.dtype.names and matrix.ndim == 1:
-        matrix = np.array(matrix.tolist(), object)
-    if matrix.ndim != 2:
-        raise InputError(
-            f"Expected a table whose rows all have the same length, but got {matrix.ndim} dimension(s). "
-            "Reshape your data: [[a], [b]] is one column, and [[a, b]] is one row."
-        )
-    if matrix.dtype.kind == "c":
-        raise InputError("Complex data not supported. Pass the real and imaginary parts as two columns.")
-    return matrix
-
-
-def _read_matrix(matrix: NDArray, kinds_of: KindsOf, threads: Threads) -> RawTable:
-    _check_width(*matrix.shape)
-    threads = threads.for_columns(*matrix.shape)
-    kinds, columns = kinds_of(range(matrix.shape[1])), _transposed(matrix, threads)
-
-    def read(j: int) -> RawColumn:
-        return Unread(AS_ASKED) if kinds.get(j) is Kind.IGNORED else read_array(columns[j])
-
-    return RawTable(dict(enumerate(threads.run(read, range(len(columns))))), len(matrix))
-
-
-def _transposed(matrix: NDArray, threads: Threads) -> NDArray:
-    """The columns of a matrix. Reading them one by one would drag every row through the cache each time."""
-    kind, is_large = matrix.dtype.kind, matrix.size > 100_000
-    if not (is_large and kind in "iuf" and matrix.flags.c_contiguous and matrix.dtype.isnative):
-        return matrix.T
-    if matrix.dtype == np.float16:
-        return matrix.T
-    fits_bytes = matrix.dtype == np.uint8 or (kind != "f" and np.bitwise_or.reduce(matrix, None) >> 8 == 0)
-    out = np.empty(matrix.shape[::-1], np.uint8 if fits_bytes else matrix.dtype)
-    bounds = np.linspace(0, len(matrix), 2 * threads.count + 1).astype(int).tolist()
-    threads.run(lambda span: transpose(frozen(matrix), *span, out), pairwise(bounds))
-    return out

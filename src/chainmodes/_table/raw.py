@@ -30,7 +30,13 @@ class Categories:
     """Whether the frame holds it as a categorical type, which says that its numbers are codes."""
 
     @classmethod
-    def of(cls, indices: NDArray[np.integer], look_up: Callable[[NDArray], Iterable[Any]]) -> "Categories":
+    def of(
+        cls,
+        indices: NDArray[np.integer],
+        look_up: Callable[[NDArray], Iterable[Any]],
+        order: list[Level] | None = None,
+        is_declared: bool = False,
+    ) -> "Categories":
         """Wrap a library's own codes, dense or not. `look_up` gives the values of those that occur."""
         low, high = 0, int(indices.max()) if len(indices) else 0
         if indices.dtype != np.uint8:  # bytes serve as they are, without a copy
@@ -40,12 +46,13 @@ class Categories:
         counts = tally(frozen(indices), high - low + 1)
         slots = counts.nonzero()[0]
         values = [plain(value) for value in look_up(slots + low)]
-        return cls(indices, slots, values, counts[slots])
+        return cls(indices, slots, values, counts[slots], order, is_declared)
 
     def take(self, rows: NDArray[np.bool_]) -> "Categories":
         value_at = dict(zip(self.slots.tolist(), self.values, strict=True))
-        taken = Categories.of(self.indices[rows], lambda slots: map(value_at.get, slots.tolist()))
-        return replace(taken, order=self.order, is_declared=self.is_declared)
+        return Categories.of(
+            self.indices[rows], lambda slots: map(value_at.get, slots.tolist()), self.order, self.is_declared
+        )
 
     def totals(self, weights: NDArray[np.float64] | None) -> NDArray:
         """The weight of the rows that hold each value."""
@@ -171,9 +178,6 @@ class RawTable:
     weights: NDArray[np.float64] | None = None
     library: str = "numpy"
     file: FileFacts | None = None
-
-    def weighted(self, sample_weight: Any) -> "RawTable":
-        return replace(self, weights=checked_weights(sample_weight, self.n_rows))
 
     def without_weightless_rows(self) -> "RawTable":
         if self.weights is None or self.weights.all():

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 # Not a power of two, so that the columns of a chunk do not compete for the same cache sets.
 CHUNK_ROWS = 62_528
+_BLOCK_CELLS = 100_000
 _ONES = np.ones(CHUNK_ROWS)
 
 
@@ -79,6 +80,12 @@ def settle(sums: NDArray[np.float64]) -> NDArray[np.float64]:
     """
     fraction, exponent = np.frexp(sums)
     return np.ldexp(np.rint(fraction * 2.0**36), exponent - 36)
+
+
+def column_blocks(n_columns: int, n_rows: int) -> list[slice]:
+    """Runs of columns with enough cells to pay for a call into a library, and few enough to stay in cache."""
+    width = max(1, _BLOCK_CELLS // max(n_rows, 1))
+    return [slice(first, first + width) for first in range(0, n_columns, width)]
 
 
 def code_dtype(n_levels: int) -> np.dtype:
