@@ -81,6 +81,21 @@ def test_every_figure_agrees_with_pandas(Estimator, frame):
         assert cluster.medians == pytest.approx(members.select_dtypes("number").median().to_dict(), abs=1e-5)
 
 
+def test_quartiles_of_a_wide_table_with_blanks():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(2, size=(400, 1))
+    numbers = np.where(rng.random((400, 300)) < 0.1, np.nan, rng.normal(5 * groups, size=(400, 300)))
+    numbers[groups[:, 0] == 1, -1] = np.nan
+    model = KPrototypes(2, n_init=1, random_state=0).fit(numbers)
+    for cluster in model.describe():
+        members = (column[column == column] for column in numbers[model.labels_ == cluster.number].T)
+        filled = {j: values for j, values in enumerate(members) if len(values)}
+        assert cluster.numbers.keys() == filled.keys()
+        for j, values in filled.items():
+            expected = np.percentile(values, [25, 50, 75], method="averaged_inverted_cdf")
+            assert cluster.numbers[j] == pytest.approx(expected, abs=1e-5)
+
+
 def test_typical_rows_are_members_with_the_common_levels():
     codes, _, modes = planted(noise=0.1)
     model = KModes(3, random_state=0).fit(codes)

@@ -18,6 +18,7 @@ from chainmodes._sources import source_of
 from chainmodes._table import ColumnOptions, Rows, Table, read_frame
 from chainmodes._table.notation import Notation
 from chainmodes._table.numerals import read_numerals
+from chainmodes._table.rounding import rounded
 from chainmodes._table.storage import read_schema, schema_document
 
 RNG = np.random.default_rng(0)
@@ -127,15 +128,53 @@ def test_a_decimal_comma_is_found_wherever_it_first_shows(saved, step):
 )
 def test_the_short_cut_reads_what_the_grammar_reads(spell):
     texts = [*(spell(x) for x in RNG.normal(3_000, 2_000, N)), "NA", "?", "-"]
-    numbers = read_numerals(pl.Series(texts), None)
+    [numbers] = read_numerals([pl.Series(texts)], None)
     unit = next((unit for unit in ("$", "kg", "€") if unit in texts[0]), "")
     notation = Notation("," if unit == "€" else ".", unit)
     assert np.array_equal(numbers.values, np.array([notation.read(t) for t in texts], float), equal_nan=True)
 
 
+def test_columns_read_together_are_as_each_alone():
+    rng = np.random.default_rng(1)
+    amounts, answers = rng.normal(50, 20, N), rng.choice(["low", "mid", "high"], N).tolist()
+    frame = pl.DataFrame(
+        {
+            "points": [f"{x:.2f}" for x in amounts],
+            "*": [None if x < 30 else "NA" if x > 80 else f"{x:.1f}" for x in amounts],
+            "dollars": [f"${abs(x):.2f}" for x in amounts],
+            "words": [None, *answers[1:]],
+            "shared": pl.Series(answers, dtype=pl.Categorical),
+            "ordered": pl.Series(answers, dtype=pl.Enum(["low", "mid", "high"])),
+            "typed": amounts,
+        }
+    )
+
+    def cells(column):
+        found = column.categories
+        return found.lookup(found.values, object)[found.indices].tolist(), found.order, found.is_declared
+
+    for alone, (name, column) in zip(frame, read_frame(frame).columns.items(), strict=True):
+        assert cells(column) == cells(read_frame(alone.to_frame()).columns[name]), name
+
+
+def test_arrays_are_rounded_as_python_rounds():
+    rng = np.random.default_rng(2)
+    ties = (rng.integers(-9999, 9999, 5000) + 0.5) / 100
+    values = np.concatenate(
+        [ties, rng.normal(size=20_000) * 10.0 ** rng.integers(-30, 30, 20_000), [0, np.nan, np.inf]]
+    )
+    digits = np.concatenate([np.full(len(ties), 2), rng.integers(-30, 30, len(values) - len(ties))])
+    expected = list(map(round, values.tolist(), digits.tolist()))
+    assert np.array_equal(rounded(values, digits), expected, equal_nan=True)
+
+
 @pytest.mark.parametrize("odd", ["007", "1,5", "12 lb", "9007199254740993", "lots"])
 def test_the_short_cut_gives_way_to_any_odd_cell(odd):
-    assert read_numerals(pl.Series([*(f"{x:.2f}" for x in RNG.normal(size=N)), odd]), None) is None
+    texts = [f"{x:.2f}" for x in RNG.normal(size=N)]
+    before, spoilt, after = read_numerals([pl.Series(t) for t in (texts, [*texts, odd], texts[::-2])], None)
+    assert spoilt is None
+    assert before.values.tolist() == list(map(float, texts))
+    assert after.values.tolist() == list(map(float, texts[::-2]))
 
 
 @pytest.mark.parametrize("mark", ".,")

@@ -1,10 +1,12 @@
 """What can be said of a row's value in one column: that it is a level, or lies in a range."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
-from itertools import combinations
+from functools import cache, cached_property, lru_cache
+from itertools import combinations, compress, count
 from typing import Any, NamedTuple
 from unicodedata import category
 
@@ -85,54 +87,59 @@ class Condition:
         return f"{item}: {answer}" if item else answer
 
 
-class Choices(NamedTuple):
-    """A column's conditions. Each is met by the groups from its `first` to its `last`."""
+class Run(NamedTuple):
+    """The groups of a column from the `first` to the `last`, which meet one condition."""
 
-    conditions: list[Condition]
-    first: NDArray[np.intp]
-    last: NDArray[np.intp]
-
-    @classmethod
-    def of(cls, entries: Iterator[tuple[Condition, int, int]]) -> "Choices":
-        found = list(entries)
-        return cls([entry[0] for entry in found], *np.array([e[1:] for e in found], np.intp).reshape(-1, 2).T)
-
-    def total(self, counts: NDArray[np.float64], axis: int) -> NDArray[np.float64]:
-        """From counts of the groups along an axis, those of the conditions."""
-        below = counts.cumsum(axis)
-        return below.take(self.last, axis) - below.take(self.first - 1, axis)
+    first: int
+    last: int
+    side: int = 0
 
 
-def level_conditions(column: Column, title: Title, codes: NDArray) -> Iterator[tuple[Condition, int, int]]:
-    is_box = column.form in (Form.BOX, Form.CHOICE)
-    for group, level in enumerate(column.decode_codes(codes), 1):
-        answer = (UNTICKED, TICKED)[group - 1] if is_box and group <= 2 else figure(level)
-        yield Condition(column.name, level, title, answer), group, group
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """A column's conditions. Few are ever shown, so they are put in words only when asked for."""
+
+    runs: Sequence[Run]
+    condition_of: Callable[[Run], Condition]
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        return list(map(self.condition_of, self.runs))
 
 
-def range_conditions(
-    column: Column, title: Title, bounds: NDArray, cuts: Sequence[int]
-) -> Iterator[tuple[Condition, int, int]]:
-    marks = [None, *(amount(column, bound) for bound in bounds.tolist()), None]
-    over, up_to = ("after", "until") if column.is_date else ("over", "up to")
-    for first, last, side in _runs(cuts, len(bounds) + 1):
-        low, high = marks[first - 1], marks[last]
-        words = (
-            f"{word} {figure(mark, 15, title.unit)}"
-            for word, mark in ((over, low), (up_to, high))
-            if mark is not None
-        )
-        yield Condition(column.name, Range(low, high), title, ", ".join(words), side), first, last
+def level_choices(column: Column, title: Title, codes: NDArray) -> Choices:
+    def condition(run: Run) -> Condition:
+        level, is_box = column.levels[codes[run.first - 1] - 1], column.form in (Form.BOX, Form.CHOICE)
+        answer = (UNTICKED, TICKED)[run.first - 1] if is_box and run.first <= 2 else figure(level)
+        return Condition(column.name, level, title, answer)
+
+    return Choices(_lone_groups(len(codes)), condition)
 
 
-def span_conditions(
-    column: Column, title: Title, is_seen: NDArray[np.bool_], cuts: Sequence[int]
-) -> Iterator[tuple[Condition, int, int]]:
-    for start, end, side in _runs(cuts, len(column.levels)):
-        first, last = (start + np.flatnonzero(is_seen[start - 1 : end])[[0, -1]]).tolist()
-        levels = column.levels[first - 1 : last]
-        value = levels[0] if first == last else Span(levels)
-        yield Condition(column.name, value, title, _span_text(column, levels, side), side), first, last
+def range_choices(column: Column, title: Title, bounds: NDArray, cuts: Sequence[int]) -> Choices:
+    def condition(run: Run) -> Condition:
+        marks = [None, *bounds.tolist(), None]
+        ends = Range(*amounts(column, (marks[run.first - 1], marks[run.last])))
+        words = zip(("after", "until") if column.is_date else ("over", "up to"), ends, strict=True)
+        answer = ", ".join(f"{word} {figure(end, 15, title.unit)}" for word, end in words if end is not None)
+        return Condition(column.name, ends, title, answer, run.side)
+
+    return Choices(_runs(tuple(cuts), len(bounds) + 1), condition)
+
+
+def span_choices(column: Column, title: Title, seen: list[int], cuts: Sequence[int]) -> Choices:
+    """A span starts and ends at levels that were `seen`."""
+
+    def condition(run: Run) -> Condition:
+        levels = column.levels[run.first - 1 : run.last]
+        value = levels[0] if run.first == run.last else Span(levels)
+        return Condition(column.name, value, title, _span_text(column, levels, run.side), run.side)
+
+    runs = [
+        Run(seen[bisect_left(seen, first)], seen[bisect_right(seen, last) - 1], side)
+        for first, last, side in _runs(tuple(cuts), len(column.levels))
+    ]
+    return Choices(runs, condition)
 
 
 def cut_points(tables: Sequence[NDArray[np.float64]]) -> list[list[int]]:
@@ -158,7 +165,7 @@ def cut_points(tables: Sequence[NDArray[np.float64]]) -> list[list[int]]:
         is_worth = gains[columns, best] > _LEAST_GAIN * first_gain
         is_cut[columns[is_worth], best[is_worth]] = True
         first_gain = np.maximum(first_gain, gains[columns, best])
-    return [(np.flatnonzero(line) + 1).tolist() for line in is_cut[:, 1:-1]]
+    return [list(compress(count(1), line)) for line in is_cut[:, 1:-1].tolist()]
 
 
 def amount(column: Column, value: float) -> Amount:
@@ -168,6 +175,11 @@ def amount(column: Column, value: float) -> Amount:
     if has_whole_days(column):
         return date(1970, 1, 1) + timedelta(days=round(value / DAY))
     return datetime(1970, 1, 1) + timedelta(seconds=round(value / 1000))
+
+
+def amounts(column: Column, values: Iterable[float | None]) -> list[Any]:
+    """Likewise for several, where a blank is None."""
+    return [None if x is None or x != x else amount(column, x) for x in values]
 
 
 def figure(value: Any, digits: int = 4, unit: str = "") -> str:
@@ -185,10 +197,16 @@ def _mixing(counts: NDArray[np.float64]) -> NDArray[np.float64]:
     return (counts * np.log(counts.sum(axis=-1, keepdims=True) / counts)).sum(axis=-1)
 
 
-def _runs(cuts: Sequence[int], n_groups: int) -> Iterator[tuple[int, int, int]]:
-    """The first and last group, and the side, of every run between cuts but the whole; from low to high."""
-    runs = sorted(combinations([0, *cuts, n_groups], 2), key=sum)
-    return ((a + 1, b, (b == n_groups) - (a == 0)) for a, b in runs if b - a < n_groups)
+@cache
+def _lone_groups(n_groups: int) -> tuple[Run, ...]:
+    return tuple(Run(group, group) for group in range(1, n_groups + 1))
+
+
+@lru_cache(4096)
+def _runs(cuts: tuple[int, ...], n_groups: int) -> tuple[Run, ...]:
+    """Every run between cuts but the whole, from low to high."""
+    ends = sorted(combinations([0, *cuts, n_groups], 2), key=sum)
+    return tuple(Run(a + 1, b, (b == n_groups) - (a == 0)) for a, b in ends if b - a < n_groups)
 
 
 def _span_text(column: Column, levels: Sequence[Any], side: int) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,13 @@ from numpy.typing import NDArray
 
 from .._errors import InputError
 from .._model import Model
-from .._model.aggregates import Aggregates, entropy
+from .._model.aggregates import Aggregates, Tables, entropy, stacked
 from .._model.labelling import labels_of
 from .._model.reading import as_fitted
 from .._table import Name, Rows, Schema, Table
 from .._wording import counted
 from .clusters import Cluster, Clusters, SetAside, Spread, highlights
-from .conditions import Condition, amount
+from .conditions import Condition, amounts
 from .naming import made_names
 from .traits import FEWEST_SHARED, Trait, Traits
 
@@ -138,14 +139,19 @@ class Describer:
 
     def _spreads(self, fewest_rows: int) -> list[dict[Name, Spread]]:
         aggregates, schema = self._aggregates, self._aggregates.grouping.schema
-        spreads: list[dict[Name, Spread]] = [{} for _ in aggregates.quartiles]
-        for j, column in enumerate(schema.numeric):
-            n_known = aggregates.row_tables[len(schema.categorical) + j,][:, 1:].sum(axis=1)
-            lines = zip(spreads, aggregates.quartiles[:, j].tolist(), [*n_known, n_known.sum()], strict=True)
-            for own, quartiles, n_rows in lines:
-                if n_rows >= fewest_rows and quartiles[0] == quartiles[0]:
-                    own[column.name] = Spread(*(amount(column, value) for value in quartiles))
-        return spreads
+        if not schema.numeric:
+            return [{} for _ in aggregates.quartiles]
+        tables = (aggregates.row_tables[j,] for j in range(len(schema.categorical), len(schema.used)))
+        n_known = np.array([table[:, 1:].sum(axis=1) for table in tables]).T
+        is_shown = np.vstack([n_known, n_known.sum(axis=0)]) >= fewest_rows
+        is_shown &= ~np.isnan(aggregates.quartiles[..., 0])
+        return [
+            {
+                c.name: Spread(*amounts(c, own))
+                for c, own in compress(zip(schema.numeric, line, strict=True), shown)
+            }
+            for line, shown in zip(aggregates.quartiles.tolist(), is_shown.tolist(), strict=True)
+        ]
 
     @cached_property
     def _told(self) -> NDArray[np.float64]:
@@ -174,9 +180,12 @@ class Describer:
         model, rows = self.model, as_fitted(self.model.schema, table.sample)
         labels, likeness = labels_of(model.centres, rows), np.zeros(len(rows))
         groups = self._aggregates.grouping.codes(table.sample)
-        for j in self._fitted:
-            is_numeric = self._traits.columns[j].kind.is_numeric
-            likeness += _usualness(self._aggregates.tables[j,], is_numeric)[labels, groups[j]]
+        columns = self._traits.columns
+        tables: Tables = {(j,): self._aggregates.tables[j,] for j in self._fitted}
+        for chains, counts in stacked(tables, lambda chain: columns[chain[0]].kind.is_numeric):
+            usualness = _usualness(counts, columns[chains[0][0]].kind.is_numeric)
+            for (j,), own in zip(chains, usualness, strict=True):
+                likeness += own[labels, groups[j]]
         order = np.lexsort((-likeness.round(9), labels))
         best = order[np.arange(len(order)) - np.searchsorted(labels[order], labels[order]) < _N_TYPICAL]
         cells = _cells(model.schema, rows.take(best))
@@ -194,15 +203,15 @@ def _or_none(values: NDArray[np.float64]) -> tuple[float | None, ...]:
 
 
 def _usualness(counts: NDArray[np.float64], is_numeric: bool) -> NDArray[np.float64]:
-    """From 0 to 1 for each cluster and group: a level's share, or a range's nearness to the median."""
-    known = counts * (np.arange(counts.shape[1]) > 0)
-    shares = known / (known.sum(axis=1, keepdims=True) + 1e-300)
-    return (1 - np.abs(2 * shares.cumsum(axis=1) - shares - 1)) if is_numeric else shares
+    """From 0 to 1 by column, cluster and group: a level's share, or a range's nearness to the median."""
+    known = counts * (np.arange(counts.shape[2]) > 0)
+    shares = known / (known.sum(axis=2, keepdims=True) + 1e-300)
+    return (1 - np.abs(2 * shares.cumsum(axis=2) - shares - 1)) if is_numeric else shares
 
 
 def _cells(schema: Schema, rows: Rows) -> dict[Name, list[Any]]:
     cells = schema.decode_used(rows)
-    return cells | {c.name: [amount(c, x) if x == x else None for x in cells[c.name]] for c in schema.numeric}
+    return cells | {c.name: amounts(c, cells[c.name]) for c in schema.numeric}
 
 
 def _notes(aggregates: Aggregates, effective_size: float, table: Table | None) -> Iterator[str]:

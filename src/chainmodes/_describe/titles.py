@@ -134,6 +134,8 @@ def _parts(column: Column) -> tuple[str, str]:
 
 
 def _gist(question: str, has_items: bool) -> str:
+    if question.isidentifier():
+        return question
     text = _INSTRUCTION.sub("", question).strip() or question
     asked = re.findall(r"(?:^|(?<=[.!?] ))[^.!?]{12,}\?[\"”]?", text)
     text = re.sub(r" (typically|usually)\b", "", asked[-1] if asked else text)

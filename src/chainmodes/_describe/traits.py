@@ -3,24 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._methods.cells import Chain
-from .._model.aggregates import Aggregates
+from .._model.aggregates import Aggregates, Tables, stacked
 from .._table import Column, Kind, Name
 from .._table.columns import Form
 from .conditions import (
     Choices,
     Condition,
     Range,
+    Run,
     cut_points,
     figure,
-    level_conditions,
-    range_conditions,
-    span_conditions,
+    level_choices,
+    range_choices,
+    span_choices,
 )
 from .titles import Title, titles_of
 
@@ -80,14 +82,15 @@ class Trait:
 
 
 class _Figures(NamedTuple):
-    """Of a column or a pair, with a line for each cluster and an entry for each condition."""
+    """Of columns or pairs of one shape. The axes are the chain, the cluster and the condition."""
 
+    chains: list[Chain]
     shares: NDArray[np.float64]
-    """With one more line, for the whole table."""
+    """With one more cluster, for the whole table."""
     strengths: NDArray[np.float64]
     """Zero for what is no trait."""
     support: NDArray[np.float64]
-    """The real rows that a trait speaks of or, if fewer, that have the rarest level that it quotes."""
+    """The real rows that a trait speaks of."""
     n_answered: NDArray[np.float64]
 
 
@@ -98,21 +101,21 @@ class Traits:
         self._aggregates, self.columns = aggregates, aggregates.grouping.schema.used
         self.titles = titles_of(self.columns)
         self._choices = _choices(aggregates, self.titles)
-        self._figures = {chain: self._figures_of(chain) for chain in aggregates.tables}
+        stacks = stacked(aggregates.tables, lambda chain: tuple(len(self._choices[j].runs) for j in chain))
+        self._stacks = list(starmap(self._figures_of, stacks))
+        self._figures = {chain: (each, i) for each in self._stacks for i, chain in enumerate(each.chains)}
         self._positions = {column.name: j for j, column in enumerate(self.columns)}
 
     def best(self, chains: Sequence[Chain], most: int, fewest_rows: int) -> list[tuple[Trait, ...]]:
         """For each cluster, the best trait of each of its `most` telling chains, strongest first."""
-        clusters = range(len(self._aggregates.sizes))
+        clusters, numbers = range(len(self._aggregates.sizes)), {chain: c for c, chain in enumerate(chains)}
         at, peaks = np.zeros((2, len(chains), len(clusters)))
-        for c, chain in enumerate(chains):
-            figures = self._figures[chain]
-            strengths = figures.strengths * (figures.support >= fewest_rows - 1e-6)
-            if len(chain) > 1:
-                alone = np.max([self._figures[j,].strengths.max(axis=1, initial=0) for j in chain], axis=0)
-                strengths *= strengths > _CHAIN_BONUS * alone[:, None]
-            if strengths.size:
-                at[c], peaks[c] = strengths.argmax(axis=1), strengths.max(axis=1)
+        for figures in self._stacks:
+            lines = [i for i, chain in enumerate(figures.chains) if chain in numbers]
+            if lines and figures.strengths.size:
+                strengths = self._eligible(figures, lines, fewest_rows - 1e-6)
+                own = [numbers[figures.chains[i]] for i in lines]
+                at[own], peaks[own] = strengths.argmax(axis=2), strengths.max(axis=2)
         order = np.argsort(-peaks.round(9), axis=0, kind="stable")[:most].T
         return [
             tuple(self._trait(k, chains[c], int(at[c, k])) for c in order[k] if peaks[c, k]) for k in clusters
@@ -121,9 +124,9 @@ class Traits:
     def shares(self, condition: Condition, fewest_rows: int = 1) -> NDArray[np.float64]:
         """A condition's share of each cluster and last of the table; NaN where too few rows answered."""
         j, at = self.place(condition)
-        figures = self._figures[j,]
-        is_shown = np.append(figures.n_answered >= fewest_rows - 1e-6, True)
-        return np.where(is_shown, figures.shares[:, at], np.nan)
+        figures, i = self._figures[j,]
+        is_shown = np.append(figures.n_answered[i] >= fewest_rows - 1e-6, True)
+        return np.where(is_shown, figures.shares[i, :, at], np.nan)
 
     def n_titled(self, j: int) -> float:
         """The rows behind a column's title, if that is one of the choices that the cells of a column list."""
@@ -135,48 +138,95 @@ class Traits:
         j = self._positions[condition.column]
         return j, self._choices[j].conditions.index(condition)
 
+    def _eligible(self, figures: _Figures, lines: list[int], least: float) -> NDArray[np.float64]:
+        """A trait must rest on `least` rows and quote no rarer level. A pair must add to its columns."""
+        strengths = figures.strengths[lines] * (figures.support[lines] >= least)
+        for line, chain in zip(strengths, map(figures.chains.__getitem__, lines), strict=True):
+            if least > 0 and any(self._n_rarest[j] < least for j in chain):
+                line *= reduce(np.minimum.outer, map(self._n_quoted, chain)).ravel() >= least
+            if len(chain) > 1:
+                alone = np.max([self._peaks(j) for j in chain], axis=0)
+                line *= line > _CHAIN_BONUS * alone[:, None]
+        return strengths
+
+    def _peaks(self, j: int) -> NDArray[np.float64]:
+        figures, i = self._figures[j,]
+        return figures.strengths[i].max(axis=1, initial=0)
+
     def _trait(self, cluster: int, chain: Chain, at: int) -> Trait:
-        figures, choices = self._figures[chain], [self._choices[j].conditions for j in chain]
+        (figures, i), choices = self._figures[chain], [self._choices[j].conditions for j in chain]
         members = np.unravel_index(at, [len(each) for each in choices])
         return Trait(
-            tuple(each[i] for each, i in zip(choices, members, strict=True)),
-            float(figures.shares[cluster, at]),
-            float(figures.shares[-1, at]),
-            float(figures.n_answered[cluster] / self._aggregates.n_counted[cluster]),
+            tuple(each[member] for each, member in zip(choices, members, strict=True)),
+            float(figures.shares[i, cluster, at]),
+            float(figures.shares[i, -1, at]),
+            float(figures.n_answered[i, cluster] / self._aggregates.n_counted[cluster]),
         )
 
-    def _figures_of(self, chain: Chain) -> _Figures:
+    def _figures_of(self, chains: list[Chain], tables: NDArray[np.float64]) -> _Figures:
         aggregates = self._aggregates
-        met, answered = self._totals(chain, aggregates.tables[chain])
-        support, n_answered = self._totals(chain, aggregates.row_tables[chain])
-        shares = np.vstack([met, met.sum(axis=0)]) / (np.append(answered, answered.sum())[:, None] + 1e-300)
-        shares = shares.clip(0, 1)
-        here, overall = shares[:-1], shares[-1]
-        strengths = _divergence(here, overall) * (n_answered / (aggregates.n_counted + 1e-300))[:, None]
+        met, answered = support, n_answered = self._totals(chains, tables)
+        if aggregates.rows is not None:
+            support, n_answered = self._totals(chains, np.array([aggregates.row_tables[c] for c in chains]))
+        shares = (_with_total(met) / (_with_total(answered)[..., None] + 1e-300)).clip(0, 1)
+        here, overall = shares[:, :-1], shares[:, -1:]
+        strengths = _divergence(here, overall) * (n_answered / (aggregates.n_counted + 1e-300))[..., None]
         # What holds for every member is worth saying even of a cluster too small to prove anything.
         is_evident = (here > 1 - 1e-9) | (strengths * aggregates.evidence[:, None] >= _LEAST_EVIDENCE)
         is_above = here - overall > np.minimum(_LEAST_EXCESS, (1 - overall) / 2).clip(1e-9)
-        n_quoted = reduce(np.minimum.outer, map(self._n_quoted, chain))
-        support = np.minimum(support, n_quoted.ravel())
-        return _Figures(shares, strengths * _novelty(overall) * (is_evident & is_above), support, n_answered)
+        strengths = strengths * _novelty(overall) * (is_evident & is_above)
+        return _Figures(chains, shares, strengths, support, n_answered)
 
-    def _totals(self, chain: Chain, table: NDArray) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _totals(
+        self, chains: list[Chain], tables: NDArray
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """How much of each cluster meets each condition, and how much has no blank in the chain."""
-        answered = table[:, *[slice(1, None)] * len(chain)].reshape(len(table), -1).sum(axis=1)
-        for axis, j in enumerate(chain, 1):
-            table = self._choices[j].total(table, axis)
-        return table.reshape(len(table), -1), answered
+        n_chains, k, *widths = tables.shape
+        answered = tables[:, :, *[slice(1, None)] * len(widths)].reshape(n_chains, k, -1).sum(axis=2)
+        for axis, members in enumerate(zip(*chains, strict=True), 2):
+            first, last, _ = _as_arrays([self._choices[j].runs for j in members])
+            below, lines = tables.cumsum(axis).swapaxes(1, axis), np.arange(n_chains)[:, None]
+            tables = (below[lines, last] - below[lines, first - 1]).swapaxes(1, axis)
+        return np.ascontiguousarray(tables).reshape(n_chains, k, -1), answered
+
+    @cached_property
+    def _n_rarest(self) -> dict[int, float]:
+        """For each column, a bound below `_n_quoted` that needs no condition in words."""
+        rarest = {j: self.n_titled(j) for j in range(len(self.columns))}
+        quoting: Tables = {
+            (j,): self._aggregates.row_tables[j,] for j in rarest if _quotes_levels(self.columns[j])
+        }
+        for chains, tables in stacked(quoting):
+            n_rows = tables[:, :, 1:].sum(axis=1).min(axis=1, initial=np.inf)
+            rarest.update(zip((j for (j,) in chains), n_rows.tolist(), strict=True))
+        return rarest
 
     def _n_quoted(self, j: int) -> NDArray[np.float64]:
         """The rows of the table that have the rarest level that each condition quotes."""
-        conditions, first, last = self._choices[j]
-        n_rows = self._aggregates.row_tables[j,].sum(axis=0)
-        if self.columns[j].kind.is_numeric or self.columns[j].form is Form.CHOICE:
-            return np.full(len(conditions), self.n_titled(j))
-        sides = np.array([c.side if c.answer.endswith((" or more", " or less")) else 0 for c in conditions])
+        choices, n_rows = self._choices[j], self._aggregates.row_tables[j,].sum(axis=0)
+        if not _quotes_levels(self.columns[j]):
+            return np.full(len(choices.runs), self.n_titled(j))
+        [first], [last], [sides] = _as_arrays([choices.runs])
+        if sides.any():
+            sides = sides * [c.answer.endswith((" or more", " or less")) for c in choices.conditions]
         return np.minimum(
             n_rows[np.where(sides == -1, last, first)], n_rows[np.where(sides == 1, first, last)]
         )
+
+
+def _quotes_levels(column: Column) -> bool:
+    return not column.kind.is_numeric and column.form is not Form.CHOICE
+
+
+def _as_arrays(runs: list[Sequence[Run]]) -> NDArray[np.intp]:
+    """The first groups, the last groups and the sides, each with a line for each column."""
+    fields = np.fromiter((field for line in runs for run in line for field in run), np.intp)
+    return fields.reshape(len(runs), -1, len(Run._fields)).transpose(2, 0, 1)
+
+
+def _with_total(counts: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The whole table as one more cluster."""
+    return np.concatenate([counts, counts.sum(axis=1, keepdims=True)], axis=1)
 
 
 def _choices(aggregates: Aggregates, titles: dict[Name, Title]) -> list[Choices]:
@@ -196,14 +246,11 @@ def _choices(aggregates: Aggregates, titles: dict[Name, Title]) -> list[Choices]
     def choices(j: int, column: Column) -> Choices:
         title = titles[column.name]
         if column.kind.is_numeric:
-            return Choices.of(
-                range_conditions(column, title, grouping.bounds[j - len(grouping.kept)], cuts[j])
-            )
+            return range_choices(column, title, grouping.bounds[j - len(grouping.kept)], cuts[j])
         if j in cuts:
-            return Choices.of(
-                span_conditions(column, title, aggregates.tables[j,][:, 1:].sum(axis=0) > 0, cuts[j])
-            )
-        return Choices.of(level_conditions(column, title, grouping.kept[j]))
+            seen = np.flatnonzero(aggregates.tables[j,][:, 1:].sum(axis=0) > 0) + 1
+            return span_choices(column, title, seen.tolist(), cuts[j])
+        return level_choices(column, title, grouping.kept[j])
 
     return [choices(j, column) for j, column in enumerate(columns)]
 

@@ -8,6 +8,8 @@ from .._kernels.encoding import recode
 
 def commonest_levels(codes: NDArray, weights: NDArray, n_levels: int, most: int) -> NDArray[np.int64]:
     """The codes of the `most` heaviest levels, in ascending order."""
+    if n_levels <= most:
+        return np.arange(1, n_levels + 1)
     totals = np.bincount(codes, weights, n_levels + 1)[1:]
     return np.sort(np.argsort(-totals, kind="stable")[:most]) + 1
 

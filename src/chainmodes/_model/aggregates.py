@@ -1,6 +1,7 @@
 """The counts from which clusters are described. They hold no row, so a model file can keep them."""
 
 from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
@@ -13,6 +14,8 @@ from .._methods import Centres
 from .._methods.cells import Cells, Chain
 from .._saved import Saved
 from .._table import Column, Rows, Schema, Table, settle
+from .._table.columns import decode_numbers
+from .._table.rows import column_blocks
 from .grouping import Grouping
 from .labelling import confidence_of, labels_of
 from .reading import as_fitted
@@ -20,6 +23,7 @@ from .reading import as_fitted
 _LEADING_COLUMNS = 8
 _MOST_PAIRS = 32
 _MOST_PAIR_CELLS = 20_000  # over all clusters
+_AROUND_QUARTILES = np.outer([1 - 1e-9, 1 + 1e-9], [0.25, 0.5, 0.75]).ravel()
 
 Tables = dict[Chain, NDArray[np.float64]]
 
@@ -64,8 +68,10 @@ class Aggregates:
             np.hsplit(totals[:, 3:], 1 + (row_weight != 1)),
         )
         quartiles = np.empty((k + 1, len(schema.numeric), 3))
-        for j, (column, numbers) in enumerate(zip(schema.numeric, sample.numbers, strict=True)):
-            quartiles[:, j] = _quartiles(column, numbers, sample.weights, labels, k)
+        for block in column_blocks(*sample.numbers.shape):
+            quartiles[:, block] = _quartiles(
+                schema.numeric[block], sample.numbers[block], sample.weights, labels, k
+            )
         return cls(
             grouping,
             pairs,
@@ -154,14 +160,21 @@ def from_format_1(saved: Saved) -> dict[str, Any] | None:
     return aggregates | added
 
 
+def stacked(
+    tables: Tables, form: Callable[[Chain], Hashable] = len
+) -> Iterator[tuple[list[Chain], NDArray[np.float64]]]:
+    """The chains whose tables have one shape, and that have one `form`, with those along a new first axis."""
+    alike = defaultdict[Hashable, list[Chain]](list)
+    for chain, table in tables.items():
+        alike[table.shape, form(chain)].append(chain)
+    return ((chains, np.array([tables[chain] for chain in chains])) for chains in alike.values())
+
+
 def _informations(tables: Tables, n_rows: float) -> dict[Chain, float]:
     """What each column or pair says of a row's cluster, in nats, beyond chance. A blank says nothing."""
-    told, by_shape = dict.fromkeys(tables, 0.0), defaultdict[tuple[int, ...], list[Chain]](list)
-    for chain, table in tables.items():
-        by_shape[table.shape].append(chain)
-    for shape, chains in by_shape.items():
-        stack = np.array([tables[chain] for chain in chains])
-        known = stack[:, :, *[slice(1, None)] * (len(shape) - 1)].reshape(len(chains), shape[0], -1)
+    told = dict.fromkeys(tables, 0.0)
+    for chains, stack in stacked(tables):
+        known = stack[:, :, *[slice(1, None)] * (stack.ndim - 2)].reshape(*stack.shape[:2], -1)
         by_cluster, by_cell = known.sum(axis=2), known.sum(axis=1)
         shared = entropy(by_cluster) + entropy(by_cell) - entropy(known.reshape(len(chains), -1))
         answered = by_cluster.sum(axis=1) / (stack.reshape(len(chains), -1).sum(axis=1) + 1e-300)
@@ -225,17 +238,25 @@ def _telling_pairs(
     return tuple(sorted(added, key=lambda pair: -added[pair])[:_MOST_PAIRS]) if k > 1 else ()
 
 
-def _quartiles(column: Column, numbers: NDArray, weights: NDArray, labels: NDArray, k: int) -> NDArray:
+def _quartiles(
+    columns: Sequence[Column], numbers: NDArray, weights: NDArray, labels: NDArray, k: int
+) -> NDArray[np.float64]:
     """Of each cluster and then of all rows. One that falls between two rows is their mean, as a median is."""
-    order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
-    # The rows of each cluster in turn and then all again, each run in order of value.
-    runs = np.append(order[np.argsort(labels[order].astype(np.uint16), kind="stable")], order)
-    ends = np.cumsum([0, *np.bincount(labels[order], minlength=k), len(order)])
-    filled, below = np.flatnonzero(np.diff(ends)), np.append(0, np.cumsum(weights[runs]))
-    first, last = ends[filled, None], ends[filled + 1, None]
-    fractions = np.outer([1 - 1e-9, 1 + 1e-9], [0.25, 0.5, 0.75]).ravel()
-    at = np.searchsorted(below, below[first] + fractions * (below[last] - below[first])) - 1
-    quartiles = np.full((k + 1, 3), np.nan)
-    around = column.decode_numbers(numbers[runs[at.clip(first, last - 1).ravel()]])
-    quartiles[filled] = around.reshape(-1, 2, 3).mean(axis=1)
-    return quartiles
+    (n_columns, n_rows), lines = numbers.shape, np.arange(len(numbers))[:, None]
+    order, is_blank = numbers.argsort(), np.isnan(np.sort(numbers))
+    # A line has the rows of each cluster in turn, the blanks, and then all again, each run in order of value.
+    clusters = np.where(is_blank, np.uint16(k), labels.astype(np.uint16)[order])
+    by_cluster = order.take(clusters.argsort(kind="stable") + n_rows * lines)
+    runs, below = np.hstack([by_cluster, order]), np.zeros((n_columns, 2 * n_rows + 1))
+    np.cumsum(weights[runs] * np.tile(~is_blank, 2), axis=1, out=below[:, 1:])
+    sizes = np.bincount((clusters + (k + 1) * lines).ravel(), minlength=n_columns * (k + 1)).reshape(
+        -1, k + 1
+    )
+    first = sizes.cumsum(axis=1) - sizes
+    first[:, k], sizes[:, k] = n_rows, n_rows - sizes[:, k]
+    last = first + sizes
+    low, high = below[lines, first, None], below[lines, last, None]
+    at = np.array(list(map(np.searchsorted, below, low + _AROUND_QUARTILES * (high - low)))) - 1
+    at = at.clip(first[..., None], last[..., None] - 1).reshape(n_columns, -1)
+    around = decode_numbers(columns, numbers[lines, runs[lines, at]]).reshape(n_columns, k + 1, 2, 3)
+    return np.where(sizes[..., None], around.mean(axis=2), np.nan).swapaxes(0, 1)

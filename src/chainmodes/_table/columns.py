@@ -16,6 +16,7 @@ from .cells import blank_keys
 from .levels import Key, Level, Name, key_of, loosely
 from .notation import Notation
 from .raw import frozen
+from .rounding import rounded
 
 YES_OR_NO = ("No", "Yes")
 
@@ -145,20 +146,30 @@ class Column:
         return self.encode_numbers(np.zeros(1))[0]
 
     def unscale(self, numbers: NDArray) -> NDArray[np.float64]:
-        values = numbers.astype(np.float64)
-        values *= self.unit
-        values += self.origin
-        return np.exp(values) if self.kind is Kind.RATIO else values
+        return _unscaled([self], numbers.reshape(1, -1)).reshape(numbers.shape)
 
     def decode_numbers(self, numbers: NDArray) -> NDArray[np.float64]:
-        """Original units, without the digits that single precision made up."""
-        values = self.unscale(numbers)
-        error = np.abs(self.unscale(numbers.astype(np.float64) * (1 + 2.0**-23)) - values)
-        digits = -np.ceil(np.log10(np.fmax(np.fmax(error, np.abs(values) * 1e-14), 1e-300)))
-        return np.array(list(map(round, values.tolist(), np.maximum(digits, -308).astype(int).tolist())))
+        return decode_numbers([self], numbers[None])[0]
 
     def decode_codes(self, codes: Sequence[int] | NDArray[np.integer]) -> list[Level]:
         return [self.levels[code - 1] if code else None for code in np.asarray(codes).tolist()]
+
+
+def decode_numbers(columns: Sequence[Column], numbers: NDArray) -> NDArray[np.float64]:
+    """A line for each column in original units, without the digits that single precision made up."""
+    values = _unscaled(columns, numbers)
+    error = np.abs(_unscaled(columns, numbers.astype(np.float64) * (1 + 2.0**-23)) - values)
+    digits = -np.ceil(np.log10(np.fmax(np.fmax(error, np.abs(values) * 1e-14), 1e-300)))
+    return rounded(values, np.maximum(digits, -308).astype(int))
+
+
+def _unscaled(columns: Sequence[Column], numbers: NDArray) -> NDArray[np.float64]:
+    values = numbers.astype(np.float64)
+    values *= np.array([column.unit for column in columns])[:, None]
+    values += np.array([column.origin for column in columns])[:, None]
+    if ratios := [j for j, column in enumerate(columns) if column.kind is Kind.RATIO]:
+        values[ratios] = np.exp(values[ratios])
+    return values
 
 
 def holds_infinity(name: Name) -> InputError:

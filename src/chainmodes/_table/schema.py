@@ -13,7 +13,7 @@ from .._engines import SERIAL, Threads
 from .._errors import InputError
 from .._kernels.encoding import recode
 from .._wording import listed, quoted
-from .columns import Column, Form, Kind, column_finder
+from .columns import Column, Form, Kind, column_finder, decode_numbers
 from .forms import as_categories, input_values, read_values
 from .levels import Level, Name, as_number, key_of
 from .notation import figure_of
@@ -207,8 +207,8 @@ class Schema:
         values = {
             c.name: c.decode_codes(codes) for c, codes in zip(self.categorical, rows.codes, strict=True)
         }
-        numbers = zip(self.numeric, rows.numbers, strict=True)
-        return values | {column.name: column.decode_numbers(row).tolist() for column, row in numbers}
+        numbers = zip(self.numeric, decode_numbers(self.numeric, rows.numbers).tolist(), strict=True)
+        return values | {column.name: line for column, line in numbers}
 
     def decode(self, rows: Rows) -> dict[Name, list[Any]]:
         """Rows in the user's own columns, values and order. Ignored columns are blank."""
