@@ -15,6 +15,8 @@ from .columns import Kind
 from .levels import Name
 from .raw import AS_ASKED, DATES, Categories, Numbers, RawColumn, Unread, frozen, of_numbers
 
+_IN_CACHE = 100_000  # cells
+
 
 def as_matrix(data: Any) -> NDArray:
     if hasattr(data, "toarray"):
@@ -46,16 +48,20 @@ def read_matrix(matrix: NDArray, kinds: Mapping[Name, Kind], threads: Threads) -
 
 def _transposed(matrix: NDArray, threads: Threads) -> NDArray:
     """The columns of a matrix. Reading them one by one would drag every row through the cache each time."""
-    kind, is_large = matrix.dtype.kind, matrix.size > 100_000
-    if not (is_large and kind in "iuf" and matrix.flags.c_contiguous and matrix.dtype.isnative):
-        return matrix.T
-    if matrix.dtype == np.float16:
+    kind = matrix.dtype.kind
+    if (
+        not (kind in "iuf" and matrix.flags.c_contiguous and matrix.dtype.isnative)
+        or matrix.dtype == np.float16
+    ):
         return matrix.T
     fits_bytes = matrix.dtype == np.uint8 or (kind != "f" and np.bitwise_or.reduce(matrix, None) >> 8 == 0)
     out = np.empty(matrix.shape[::-1], np.uint8 if fits_bytes else matrix.dtype)
+    if matrix.size <= _IN_CACHE:
+        out[:] = matrix.T
+        return frozen(out)
     bounds = np.linspace(0, len(matrix), 2 * threads.count + 1).astype(int).tolist()
     threads.run(lambda span: transpose(frozen(matrix), *span, out), pairwise(bounds))
-    return out
+    return frozen(out)
 
 
 def read_array(values: NDArray) -> RawColumn:

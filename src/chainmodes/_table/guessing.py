@@ -17,6 +17,7 @@ from .raw import DATES
 MANY_VALUES = 30
 _ENOUGH_ROWS = 20  # among fewer rows, distinct values are no sign of an identifier
 _NEARLY_ALL = 0.9
+_FIRST_DAY, _LAST_DAY = 10_000, 80_000  # as spreadsheets count them; other dates and serials are larger still
 _MOST_PHRASES = 2000  # the ways of saying nothing are among the commonest
 _PERIOD = re.compile(
     r"(19|20)\d\d([-/.](0[1-9]|1[0-2])|[- ]?q[1-4]|년 ?\d\d?월|년 ?[1-4]분기)"
@@ -79,14 +80,12 @@ def _are_comments(words: str, profile: Profile) -> bool:
 def _judge_numbers(words: str, profile: Profile) -> str:
     keys = profile.keys
     repeats = bool(keys) and len(keys) < _NEARLY_ALL * profile.n_filled
-    if repeats and len(keys) <= FEW_VALUES:
+    if repeats and (len(keys) <= FEW_VALUES or max(profile.whole_levels, default=np.inf) <= _FIRST_DAY):
         return ""
     span = profile.numbers
     if span.high > 100_000 and known.BIRTH_NAME.search(words):  # as in 850312
         return DATES
-    if 10_000 < span.low <= span.high < 80_000 and known.DATE_NAME.search(
-        words
-    ):  # as spreadsheets count days
+    if _FIRST_DAY < span.low <= span.high < _LAST_DAY and known.DATE_NAME.search(words):
         return DATES
     if span.sketch is None or not 0 <= span.low <= span.high < np.inf:
         return ""
@@ -203,8 +202,9 @@ def _is_few_whole_numbers(profile: Profile) -> bool:
     if not (numbers := profile.whole_levels) or len(numbers) > FEW_VALUES:
         return False
     # Values far apart are codes if they repeat a good deal, unless they are round amounts.
-    are_codes = profile.n_filled >= 3 * len(numbers) and any(number % 1000 for number in numbers)
-    return max(numbers) - min(numbers) < FEW_VALUES or are_codes
+    return max(numbers) - min(numbers) < FEW_VALUES or (
+        profile.n_filled >= 3 * len(numbers) and any(number % 1000 for number in numbers)
+    )
 
 
 def missing_codes(profile: Profile) -> list[Key]:
@@ -213,6 +213,8 @@ def missing_codes(profile: Profile) -> list[Key]:
     if profile.text is not None or profile.n_filled < _ENOUGH_ROWS or profile.is_date or profile.order:
         return []
     if keys and known.MISSING_CODES.isdisjoint(keys):
+        return []
+    if (numbers := profile.whole_levels) and max(numbers) - min(numbers) < len(numbers):  # without a gap
         return []
     span = profile.parted
     if span.low > span.high:

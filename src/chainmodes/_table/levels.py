@@ -110,8 +110,10 @@ def words_of(name: Name) -> str:
 
 def in_canonical_order(keys: Collection[Key]) -> list[Key]:
     """`sorted(keys, key=canonical_order)`, several times as fast."""
-    texts = sorted(key for key in keys if isinstance(key, str))
-    return [*sorted(key for key in keys if not isinstance(key, str)), *sorted(texts, key=str.casefold)]
+    texts = sorted([key for key in keys if isinstance(key, str)])
+    if not texts:
+        return sorted(keys)
+    return [*sorted([key for key in keys if not isinstance(key, str)]), *sorted(texts, key=str.casefold)]
 
 
 def canonical_order(key: Key) -> tuple[bool, Any, Key]:

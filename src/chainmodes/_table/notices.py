@@ -73,4 +73,6 @@ def _is_measured(name: Name, profile: Profile) -> bool:
     """Continuous beyond doubt: many whole numbers may as well be the codes of many levels."""
     if profile.order or holds_codes(words_of(name), profile) or not looks_continuous(profile):
         return False
-    return profile.text is not None or profile.numbers.sketch is None or len(profile.spellings) > 50
+    if profile.text is not None or len(profile.spellings) > 50:
+        return True
+    return not profile.whole_levels and profile.numbers.sketch is None

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,11 +86,18 @@ class Span:
 
 def _lowest_hashes(values: NDArray[np.float64], repeats: NDArray | None = None) -> NDArray[np.float64]:
     if len(values) > _SKETCH_SIZE:
-        bits = values.view(np.uint64)
-        hashes = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-        lowest = np.argpartition(hashes, _SKETCH_SIZE)[:_SKETCH_SIZE]
+        lowest = np.argpartition(_hashes(values), _SKETCH_SIZE)[:_SKETCH_SIZE]
         values, repeats = values[lowest], None if repeats is None else repeats[lowest]
-    return values if repeats is None else _lowest_hashes(np.repeat(values, repeats))
+    if repeats is None:
+        return values
+    order = _hashes(values).argsort()
+    room = _SKETCH_SIZE - repeats[order].cumsum() + repeats[order]
+    return values[order].repeat(np.minimum(repeats[order], np.maximum(room, 0)))
+
+
+def _hashes(values: NDArray[np.float64]) -> NDArray[np.uint64]:
+    bits = values.view(np.uint64)
+    return (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, eq=False)
@@ -212,7 +220,7 @@ class Profile:
 
 
 def _is_word(value: Level) -> bool:
-    return isinstance(value, str | bool) and value not in ("inf", "-inf")
+    return isinstance(value, (str, bool)) and value not in ("inf", "-inf")
 
 
 def _note(weights: dict, spellings: dict, key: Key | None, value: Level, weight: float) -> None:
@@ -228,13 +236,13 @@ def _of_categories(
 ) -> Profile:
     totals = column.totals(row_weights)
     counts = column.counts if repeats is None else totals
-    filled = [v for v, value in enumerate(column.values) if value is not None]
-    n_filled = int(sum(map(counts.tolist().__getitem__, filled)))
-    text = next((key_of(value) for value in column.values if _is_word(value)), None)
+    filled = [value is not None for value in column.values]
+    n_filled, n_values = int(sum(compress(counts.tolist(), filled))), sum(filled)
+    text = key_of(next(filter(_is_word, column.values), None))
     span = None
-    if text is None and len(filled) > MOST_NUMBERS_KEPT:
-        span = Span.of(np.array([column.values[v] for v in filled], np.float64), counts[filled])
-    if len(filled) > MAX_LEVELS:
+    if text is None and n_values > MOST_NUMBERS_KEPT:
+        span = Span.of(np.array(list(compress(column.values, filled)), np.float64), counts[filled])
+    if n_values > MAX_LEVELS:
         return Profile(n_filled, None, span=span, text=text, is_date=is_date)
     weights: dict[Key | None, float] = {}
     spellings: dict[Key | None, Level] = {}

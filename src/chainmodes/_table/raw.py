@@ -43,9 +43,9 @@ class Categories:
             low = int(indices.min()) if len(indices) else 0
             narrow = np.empty(len(indices), code_dtype(high - low))
             indices = np.subtract(indices, low, out=narrow, casting="unsafe")
-        counts = tally(frozen(indices), high - low + 1)
+        counts = tally(indices := frozen(indices), high - low + 1)
         slots = counts.nonzero()[0]
-        values = [plain(value) for value in look_up(slots + low)]
+        values = list(map(plain, look_up(slots + low if low else slots)))
         return cls(indices, slots, values, counts[slots], order, is_declared)
 
     def take(self, rows: NDArray[np.bool_]) -> "Categories":
@@ -213,7 +213,7 @@ def of_numbers(values: NDArray) -> Categories | Numbers:
         return Categories.of(values, np.ndarray.tolist)
     if values.dtype == np.bool_:
         return Categories.of(values.view(np.uint8), lambda slots: slots.astype(bool).tolist())
-    if not len(values) or np.any(values[:16] > np.floor(values[:16])):
+    if not len(values) or (values.dtype.kind == "f" and np.any(values[:16] > np.floor(values[:16]))):
         return Numbers(values)
     low, high = np.fmin.reduce(values).item(), np.fmax.reduce(values).item()
     if not (high - low < _NARROW_SPAN and abs(low) < 2**53):
@@ -229,6 +229,8 @@ def of_numbers(values: NDArray) -> Categories | Numbers:
 
 def frozen(array: NDArray) -> NDArray:
     """A contiguous, read-only view, so that a kernel compiles once for arrays of any origin."""
+    if (flags := array.flags).c_contiguous and not flags.writeable:
+        return array
     view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

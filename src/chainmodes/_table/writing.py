@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,7 @@ class _Style(NamedTuple):
     """The nearest power of ten, for a number that was read on its own."""
 
     @classmethod
+    @lru_cache(4096)
     def of(cls, figure: Figure, text: str) -> "_Style":
         number = figure.number
         is_plain = text in (str(number), f"{number}.0")
@@ -89,14 +91,17 @@ class Writing:
             )
         if column.order:
             return cls(words=None if any(isinstance(level, str) for level in column.order) else Counter())
-        styles, words, numbers, doubtful = Counter[_Style](), Counter[str](), set[Key](), ""
-        texts = []
+        texts, numbers, n_typed = [], set(), 0
         for value, count in zip(column.values, column.totals(repeats).tolist(), strict=True):
-            if isinstance(value, str | bool):
+            if isinstance(value, (str, bool)):
                 texts.append((tidy(str(value)), count))
             elif value is not None:
                 numbers.add(value)
-                styles[_TYPED] += count
+                n_typed += count
+        styles = Counter({_TYPED: n_typed} if numbers else None)
+        if not texts:
+            return cls(styles, _enough(numbers))
+        words, doubtful = Counter[str](), ""
         if wants_dates and any(looks_like_date(text) for text, _ in texts):
             return _of_dates([t for t, _ in texts if not (is_blank(t) or t in na or is_no_opinion(t))])
         for text, count in texts:
@@ -110,8 +115,7 @@ class Writing:
                 words[text] += count
                 if len(words) > _MOST_WORDS:
                     return cls(words=None)
-        is_declared = column.is_declared and bool(texts)
-        return cls(styles, _enough(numbers), words, doubtful, None, is_declared, bool(texts))
+        return cls(styles, _enough(numbers), words, doubtful, None, column.is_declared, has_text=True)
 
     def __add__(self, other: "Writing") -> "Writing":
         words = None if self.words is None or other.words is None else self.words + other.words
@@ -175,7 +179,8 @@ def notation_of(writing: Writing, keeps_words: bool = False, is_numeric: bool = 
     """
     if writing.words is None or not writing.styles:
         return None
-    if not writing.has_text:
+    is_adorned = any(style.unit or style.is_padded or style.is_debit for style in writing.styles)
+    if not (writing.has_text and (is_adorned or writing.words or writing.is_declared)):
         return _BARE
     n_numbers, is_many = writing.styles.total(), is_numeric or len(writing.numbers) > FEW_VALUES
     words = [word for word in writing.words if not is_placeholder(word)]
