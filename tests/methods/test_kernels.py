@@ -8,7 +8,7 @@ import pytest
 from chainmodes._kernels.cells import bin_numbers, lowest_scores, share_cells, sum_numbers
 from chainmodes._kernels.encoding import tally
 from chainmodes._kernels.hashing import sieve
-from chainmodes._kernels.matching import Metric, match_rows, two_nearest
+from chainmodes._kernels.matching import Metric, count_matches, match_rows, two_nearest
 from chainmodes._kernels.transposing import transpose
 from chainmodes._methods.cells import Cells, from_lanes, in_lanes
 
@@ -122,7 +122,7 @@ def test_binning():
     assert out.tolist() == [0, 1, 1, 2, 3]
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (1100, 15), (1024, 16), (1100, 37)])
+@pytest.mark.parametrize("shape", [(1, 1), (1100, 1), (1031, 8), (1100, 15), (1024, 16), (1100, 37)])
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.int64])
 def test_transposing(shape, dtype):
     matrix, out = (
@@ -132,6 +132,13 @@ def test_transposing(shape, dtype):
     transpose(matrix, 0, 7 % shape[0], out)
     transpose(matrix, 7 % shape[0], shape[0], out)
     assert np.array_equal(out, matrix.T)
+
+
+def test_matches_are_counted_without_shared_blanks():
+    codes = np.random.default_rng(0).integers(3, size=(300, 70), dtype=np.uint8)
+    row = codes[:, 0].copy()
+    expected = [sum(a == b != 0 for a, b in zip(other, row, strict=True)) for other in codes.T]
+    assert count_matches(codes, row).tolist() == expected
 
 
 def test_the_sieve_merges_the_copies_of_the_rows_that_it_draws():

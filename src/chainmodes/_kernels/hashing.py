@@ -59,9 +59,10 @@ def sieve(
 
     A hash's high bits are the row's uniform draw.
     """
+    # An unsigned index spares the test for a negative one.
     mask, drawn, n_drawn = np.uint64(len(chances) - 1), np.empty(len(hashes), np.int64), 0
     for i in range(len(hashes)):
-        drawn[n_drawn] = i
+        drawn[np.uint64(n_drawn)] = i
         n_drawn += (np.int64(hashes[i] >> np.uint64(24)) < chances[hashes[i] & mask] * 2.0**40) & (
             weights[i] > 0
         )
@@ -69,15 +70,17 @@ def sieve(
     size = 1
     while size < 2 * n_drawn:
         size *= 2
-    slots, totals, n_distinct = np.empty(size, np.int32), np.empty(n_drawn), 0
-    for slot in range(size):  # np.full takes longer to compile
-        slots[slot] = -1
-    for i in drawn[:n_drawn]:  # open addressing; the distinct rows gather at the head of `drawn`
-        at = np.int64(hashes[i] >> np.uint64(16)) & (size - 1)
-        while slots[at] >= 0 and hashes[drawn[slots[at]]] != hashes[i]:
-            at = (at + 1) & (size - 1)
-        if slots[at] < 0:
-            slots[at], drawn[n_distinct], totals[n_distinct] = n_distinct, i, 0.0
+    # Open addressing. A slot holds the number of a distinct row, from 1; they gather at the head of `drawn`.
+    slots, mask, n_distinct = np.zeros(size, np.uint32), np.uint64(size - 1), 0
+    seen, totals = np.empty(n_drawn + 1, np.uint64), np.empty(n_drawn + 1)
+    for i in drawn[:n_drawn]:
+        key, weight = hashes[np.uint64(i)], weights[np.uint64(i)]
+        at = (key >> np.uint64(16)) & mask
+        while slots[at] and seen[slots[at]] != key:
+            at = (at + np.uint64(1)) & mask
+        if not slots[at]:
+            drawn[n_distinct] = i
             n_distinct += 1
-        totals[slots[at]] += weights[i]
-    return drawn[:n_distinct], totals[:n_distinct]
+            slots[at], seen[n_distinct], totals[n_distinct] = n_distinct, key, 0.0
+        totals[slots[at]] += weight
+    return drawn[:n_distinct], totals[1 : n_distinct + 1]

@@ -138,6 +138,17 @@ def match_rows(
 
 
 @kernel
+def count_matches(codes: NDArray, row: NDArray) -> NDArray[np.int16]:
+    """In how many columns each row has the level of `row`. A shared blank is no match."""
+    matches = np.zeros(codes.shape[1], np.int16)
+    for j in range(len(codes)):
+        column, code = codes[j], row[j]
+        for i in range(len(matches) if code else 0):
+            matches[i] += column[i] == code
+    return matches
+
+
+@kernel
 def two_nearest(distances: NDArray[np.float32]) -> tuple[NDArray[np.int32], NDArray, NDArray]:
     """From a line of distances per cluster: each row's nearest cluster, its distance, and the next one."""
     n = distances.shape[1]

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from .. import _progress
 from .._errors import InputError
 from .._table import Table
@@ -56,7 +54,7 @@ class Partitioning(Method):
                 runs = [min(runs, key=lambda run: run.cost)]
             return runs[0]
 
-        n_restarts = 1 if start == starts.cao else int(np.clip(32 // starts.n_clusters, 1, 10))
+        n_restarts = 1 if start == starts.cao else min(max(32 // starts.n_clusters, 1), 10)
         run = search([start] * n_restarts + [starts.cao], starts.rows, self.max_iter, rng)
         if table.is_small:
             return converge_on(table, run.centres, self.max_iter)

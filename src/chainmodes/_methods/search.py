@@ -18,7 +18,7 @@ from .loop import C, Run, converge
 from .starts import Rng, draw
 
 _TOLERANCE = 1e-4
-_N_CANDIDATES = (12, 400)  # one per cluster, within these bounds
+_FEWEST_CANDIDATES, _MOST_CANDIDATES = 12, 400  # one per cluster, within these bounds
 _PATIENCE = 6
 _CLUSTERS_PER_SWAP = 16
 _ROUNDS_BY_CLUSTERS = 20_000  # a bound on their product, since a round's work grows with the clusters
@@ -69,15 +69,16 @@ def _swap(run: Run[C], rows: Rows, rng: Rng, n_swaps: int, failures: int) -> C:
     spared = _least_missed(
         centres, np.bincount(labels, weights * (second - nearest), len(centres)), n_swaps, failures
     )
-    candidates = draw(weights * nearest**2, rng, np.clip(len(centres), *_N_CANDIDATES))
+    candidates = draw(weights * nearest**2, rng, min(max(len(centres), _FEWEST_CANDIDATES), _MOST_CANDIDATES))
     savings = nearest - centres.around(rows.take(candidates)).distances(rows).T
-    gains, chosen = np.einsum("cr,r->c", np.maximum(savings, 0, out=savings), weights), []
-    for _ in spared:
-        chosen.append(best := gains.argmax())
-        served = np.flatnonzero(savings[best])
-        taken = np.minimum(savings[:, served], savings[best, served])
+    gains = np.einsum("cr,r->c", np.maximum(savings, 0, out=savings), weights)
+    chosen = [gains.argmax()]
+    while len(chosen) < len(spared):
+        served = np.flatnonzero(savings[chosen[-1]])
+        taken = np.minimum(savings[:, served], savings[chosen[-1], served])
         savings[:, served] -= taken
         gains -= np.einsum("cr,r->c", taken, weights[served])
+        chosen.append(gains.argmax())
     return centres.moved_to(rows.take(candidates[chosen]), spared, run.statistics)
 
 

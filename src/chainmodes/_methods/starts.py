@@ -9,23 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError, warn
+from .._kernels.matching import count_matches
 from .._table import Rows, Schema, read_frame
 from .._wording import listed
 from .binning import Binning
 from .loop import C, converge
 
 Rng = np.random.Generator
+_TAKEN = np.iinfo(np.int16).max  # more matches than a table has columns
 
 
 def draw(weights: NDArray, rng: Rng, size: int | None = None) -> Any:
     """Indices drawn with replacement, in proportion to `weights`."""
-    cumulative = np.cumsum(weights, dtype=np.float64)
-    return np.searchsorted(cumulative[:-1], rng.random(size) * cumulative[-1], side="right")
+    cumulative = weights.cumsum(dtype=np.float64)
+    return cumulative[:-1].searchsorted(rng.random(size) * cumulative[-1], side="right")
 
 
 def shuffled(weights: NDArray, rng: Rng) -> NDArray[np.intp]:
     """All indices, in the order of draws without replacement."""
-    return np.argsort(rng.exponential(size=len(weights)) / weights)
+    return np.argsort(_turns(weights, rng))
+
+
+def _turns(weights: NDArray, rng: Rng) -> NDArray[np.float64]:
+    return rng.standard_exponential(len(weights)) / weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +69,13 @@ class Starts(Generic[C]):
 
         When no row is left that does, the farthest one is taken.
         """
-        order = shuffled(self.rows.weights, rng)
-        most_matches, chosen = np.zeros(len(order), np.int32), [order[0]]
+        turns = _turns(self.rows.weights, rng)
+        # Rows within the threshold are all as good, and the first to have its turn is taken.
+        most_matches, chosen = np.full(len(turns), int(self.threshold), np.int16), [turns.argmin()]
         while len(chosen) < self.n_clusters:
             np.maximum(most_matches, self._matches(self._codes[:, chosen[-1]]), out=most_matches)
-            most_matches[chosen[-1]] = len(self._codes) + 1
-            chosen.append(order[np.maximum(most_matches[order], int(self.threshold)).argmin()])
+            most_matches[chosen[-1]] = _TAKEN
+            chosen.append(np.where(most_matches == most_matches.min(), turns, np.inf).argmin())
         return self._around(chosen)
 
     def spread(self, rng: Rng) -> C:
@@ -104,7 +111,7 @@ class Starts(Generic[C]):
         modes = np.array([draw(weights, rng, self.n_clusters) for weights in self._level_weights])
         chosen: list[np.intp] = []
         for mode in modes.T:
-            matches = self._matches(mode.astype(self._codes.dtype))
+            matches = self._matches(mode)
             matches[chosen] = -1
             chosen.append(matches.argmax())
         return self._around(chosen)
@@ -127,15 +134,13 @@ class Starts(Generic[C]):
 
     @cached_property
     def _level_weights(self) -> list[NDArray]:
-        weights = self.rows.weights
-        return [np.bincount(column, weights * (column != 0)) for column in self._codes]
+        totals = [np.bincount(column, self.rows.weights) for column in self._codes]
+        for weights in totals:
+            weights[0] = 0  # a blank is no level
+        return totals
 
-    def _matches(self, row: NDArray) -> NDArray[np.int32]:
-        """In how many columns each row has the level of `row`. A shared blank is no match."""
-        is_match = self._codes == row[:, None]
-        is_match[row == 0] = False
-        # Adding bytes is several times faster than widening each on the way.
-        return np.add.reduce(is_match.view(np.uint8), 0, np.min_scalar_type(len(row))).astype(np.int32)
+    def _matches(self, row: NDArray) -> NDArray[np.int16]:
+        return count_matches(self._codes, row.astype(self._codes.dtype))
 
     def _around(self, chosen: Any) -> C:
         return self.unfitted.around(self.rows.take(chosen))
