@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from chainmodes import ChainKModes, KModes, KPrototypes, KRepresentatives, load
 from chainmodes._methods.cells import Cells
 from chainmodes._methods.centres import Centres
+from chainmodes._methods.joint import JointTables
 from chainmodes._methods.tally import Tally
 from chainmodes._table import Rows, Table
 
@@ -80,6 +81,17 @@ def test_a_saved_model_scores_by_its_costs_and_not_by_its_counts(Estimator, tmp_
     document["centres"]["counts"] = np.ones_like(document["centres"]["counts"]).tolist()
     path.write_text(json.dumps(document))
     assert np.array_equal(load(path).transform(frame), model.transform(frame))
+
+
+@pytest.mark.parametrize("most_cells", [1, 64, 512])
+def test_the_margins_of_joint_tables_are_the_counts_of_their_columns(most_cells):
+    rng, n_levels, order = np.random.default_rng(0), np.array([9, 1, 600, 2, 5, 2, 16]), [3, 0, 1, 2, 6, 5]
+    codes = rng.integers(n_levels[:, None] + 1, size=(len(n_levels), 3000)).astype(np.uint16)
+    labels, weights = rng.integers(3, size=3000, dtype=np.int32), rng.integers(4, size=3000).astype(float)
+    joint = JointTables.of(Cells(n_levels, [(j,) for j in order]), most_cells)
+    for cluster, counts in enumerate(joint.count(codes, labels, weights, 3)):
+        expected = [np.bincount(codes[j], weights * (labels == cluster), n_levels[j] + 1) for j in order]
+        assert np.array_equal(counts, np.concatenate(expected))
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])

@@ -10,9 +10,12 @@ from .._kernels.cells import sum_numbers
 from .._table import Rows
 from .cells import Cells
 from .centres import Labels, Statistics
+from .joint import JointTables
 
 _WORTH_REMEMBERING = 30_000  # increments, which take as long as finding the rows that moved
 _MOST_MOVED = 0.15  # a moved row is gathered, and counted twice
+_JOINT_SIZES = (512, 256, 64)
+_ROWS_PER_JOINT_CELL = 15  # with fewer, the margins take longer than the increments that they save
 
 
 class _Counted(NamedTuple):
@@ -30,6 +33,7 @@ class Tally:
 
     def __init__(self) -> None:
         self._last = WeakKeyDictionary[Rows, _Counted]()
+        self._joint: dict[tuple[Cells, int], JointTables] = {}
 
     def __reduce__(self) -> Any:
         return Tally, ()
@@ -78,9 +82,17 @@ class Tally:
             )
             counts += last.counts
         else:
-            counts = cells.count(codes, labels, weights, k)
+            counts = self._counter(cells, len(rows), k).count(codes, labels, weights, k)
         self._last[rows] = _Counted(cells, narrow, weights, counts)
         return counts.copy()
+
+    def _counter(self, cells: Cells, n_rows: int, k: int) -> Cells | JointTables:
+        size = next((size for size in _JOINT_SIZES if size * k * _ROWS_PER_JOINT_CELL <= n_rows), None)
+        if size is None or cells.layout.members.shape[1] > 1:
+            return cells
+        if (cells, size) not in self._joint:
+            self._joint[cells, size] = JointTables.of(cells, size)
+        return self._joint[cells, size]
 
 
 def _summable(rows: Rows) -> NDArray[np.float64]:
