@@ -100,9 +100,10 @@ class Scorer:
         sources = schema.values(raw)
         chunks = schema.encode_values(sources, raw, threads)
         values, batches = zip(*threads.run(score_chunk, chunks), strict=True)
+        may_have_unseen = schema.numeric or chunks[0].n_unseen is not None
         batch = replace(
             sum(batches[1:], batches[0]),
-            unseen=schema.unseen_values(sources),
+            unseen=schema.unseen_values(sources) if may_have_unseen else {},
             is_weighted=raw.weights is not None,
         )
         return np.concatenate(values), batch

@@ -61,7 +61,7 @@ def why_personal(words: str, profile: Profile) -> str:
 
 def are_staff(words: str, profile: Profile) -> bool:
     """Whether a column such as `account owner` names a few colleagues, by whom one may wish to profile."""
-    texts = profile.some_texts if known.STAFF_NAME.search(words) else []
+    texts = profile.some_texts if profile.text is not None and known.STAFF_NAME.search(words) else []
     return _share([_is_common_name(text) for text in texts]) >= 0.15
 
 

@@ -32,6 +32,7 @@ from .vocabulary import UNITS
 
 _MOST_WORDS = 100
 _STRAY_SHARE = 0.05
+_MANY_NUMBERS: frozenset[Key] = frozenset(range(MOST_NUMBERS_KEPT))
 
 
 class _Style(NamedTuple):
@@ -85,7 +86,7 @@ class Writing:
             some = column.values[: 4 * FEW_VALUES]
             return cls(
                 Counter({style: len(column.values) if repeats is None else repeats.sum()}),
-                frozenset(some[some == some].tolist() if not figure else range(MOST_NUMBERS_KEPT)),
+                _MANY_NUMBERS if figure else frozenset(some[some == some].tolist()),
                 doubtful=column.example if style.mark == "?" else "",
                 has_text=bool(figure),
             )
