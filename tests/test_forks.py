@@ -10,6 +10,7 @@ from pathlib import Path
 import numba
 import pytest
 
+from chainmodes._command.compiling import minding_the_compiler
 from chainmodes._engines.forks import aside, forking, shared_out
 
 pytestmark = [
@@ -38,10 +39,11 @@ def test_an_error_or_a_warning_reaches_whoever_asks():
         result()
 
 
-def test_compiling_is_left_to_the_parent():
+def test_compiling_is_left_to_the_parent(capfd):
     kernel = numba.njit(lambda x: x + 1)
-    with forking(2), aside(lambda: (kernel(1), os.getpid())) as result:
+    with minding_the_compiler(with_help=False), forking(2), aside(lambda: (kernel(1), os.getpid())) as result:
         assert result() == (2, os.getpid())
+    assert capfd.readouterr().err.count("Compiling") == 1
 
 
 def test_a_fork_that_is_refused_costs_only_time(monkeypatch):

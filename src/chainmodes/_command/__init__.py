@@ -18,9 +18,8 @@ def main(argv: Sequence[str] | None = None, *, may_fork: bool = False) -> int:
         from .._engines import Threads
         from .._engines.forks import forking
         from .._files.atomic import unwinding_on_termination
-        from .compiling import load_numba, minding_the_compiler
+        from .compiling import minding_the_compiler
 
-        load_numba()
         n_cores = Threads(args.jobs).count if may_fork else 1
         with (
             unwinding_on_termination(),

@@ -1,18 +1,48 @@
-"""Making numba's start and its compiling as short as they can be."""
+"""Waiting for numba as little as can be: while its kernels are cached, and when they are not."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from numba.core import event
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
 
 from .console import say
 
 
-def load_numba() -> None:
+@contextmanager
+def minding_the_compiler(with_help: bool) -> Iterator[None]:
+    """Load the compiler only if it is needed. Then say so, and perhaps let another process help."""
+    context, own_process = cpu_target.target_context, os.getpid()
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            if os.getpid() != own_process:
+                os._exit(0)  # two writers could muddle numba's cache, so a fork leaves its job to the parent
+            if vars(context).pop("refresh", None):
+                say("Compiling kernels for this machine. Later runs reuse them.")
+                if with_help:
+                    with suppress(OSError):
+                        stack.enter_context(_compiling_ahead())
+                _import_without_blas()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    # Before it reads its cache, numba registers all that it can compile. Cached code needs only its runtime.
+    context.refresh = partial(rtsys.initialize, context)
+    with ExitStack() as stack, event.install_listener("numba:compile", Listener()):
+        stack.callback(vars(context).pop, "refresh", None)
+        yield
+
+
+def _import_without_blas() -> None:
     """Keep numba from importing SciPy's linear algebra, which takes 0.2 s and which no kernel calls."""
     blas = "scipy.linalg.cython_blas"
     if blas not in sys.modules:
@@ -21,29 +51,6 @@ def load_numba() -> None:
             import_module("numba.np.arraymath")
         finally:
             del sys.modules[blas]
-
-
-@contextmanager
-def minding_the_compiler(with_help: bool) -> Iterator[None]:
-    """Say so if the wait is for the compiler, and perhaps let a second process share its work."""
-
-    class Listener(event.Listener):
-        has_started = False
-
-        def on_start(self, _: Any) -> None:
-            if self.has_started:
-                return
-            self.has_started = True
-            say("Compiling kernels for this machine. Later runs reuse them.")
-            if with_help:
-                with suppress(OSError):
-                    stack.enter_context(_compiling_ahead())
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    with ExitStack() as stack, event.install_listener("numba:compile", Listener()):
-        yield
 
 
 @contextmanager

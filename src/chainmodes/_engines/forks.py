@@ -17,8 +17,6 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any, NoReturn, TypeVar
 
-from numba.core import event
-
 from .. import _progress
 
 T = TypeVar("T")
@@ -88,19 +86,9 @@ def shared_out(function: Callable[[T], U], items: Sequence[T]) -> list[U]:
         return run(0) + [each for result in others for each in result()]
 
 
-class _LeaveCompiling(event.Listener):
-    """Two processes that write to numba's cache at once can muddle it, so only the first compiles."""
-
-    def on_start(self, _: Any) -> None:
-        os._exit(0)
-
-    on_end = on_start
-
-
 def _serve(job: Callable[[], Any], writing: int) -> NoReturn:
     try:
         with forking(1), _progress.listening(None), os.fdopen(writing, "wb") as pipe:
-            event.register("numba:compile", _LeaveCompiling())
             warnings.simplefilter("error")  # so that the parent is the one to give them
             pickle.dump(job(), pipe)
     finally:
