@@ -30,22 +30,29 @@ class Categories:
     """Whether the frame holds it as a categorical type, which says that its numbers are codes."""
 
     @classmethod
-    def of(cls, indices: NDArray[np.integer], look_up: Callable[[NDArray], Iterable[Any]]) -> "Categories":
+    def of(
+        cls,
+        indices: NDArray[np.integer],
+        look_up: Callable[[NDArray], Iterable[Any]],
+        order: list[Level] | None = None,
+        is_declared: bool = False,
+    ) -> "Categories":
         """Wrap a library's own codes, dense or not. `look_up` gives the values of those that occur."""
         low, high = 0, int(indices.max()) if len(indices) else 0
         if indices.dtype != np.uint8:  # bytes serve as they are, without a copy
             low = int(indices.min()) if len(indices) else 0
             narrow = np.empty(len(indices), code_dtype(high - low))
             indices = np.subtract(indices, low, out=narrow, casting="unsafe")
-        counts = tally(frozen(indices), high - low + 1)
+        counts = tally(indices := frozen(indices), high - low + 1)
         slots = counts.nonzero()[0]
-        values = [plain(value) for value in look_up(slots + low)]
-        return cls(indices, slots, values, counts[slots])
+        values = list(map(plain, look_up(slots + low if low else slots)))
+        return cls(indices, slots, values, counts[slots], order, is_declared)
 
     def take(self, rows: NDArray[np.bool_]) -> "Categories":
         value_at = dict(zip(self.slots.tolist(), self.values, strict=True))
-        taken = Categories.of(self.indices[rows], lambda slots: map(value_at.get, slots.tolist()))
-        return replace(taken, order=self.order, is_declared=self.is_declared)
+        return Categories.of(
+            self.indices[rows], lambda slots: map(value_at.get, slots.tolist()), self.order, self.is_declared
+        )
 
     def totals(self, weights: NDArray[np.float64] | None) -> NDArray:
         """The weight of the rows that hold each value."""
@@ -172,9 +179,6 @@ class RawTable:
     library: str = "numpy"
     file: FileFacts | None = None
 
-    def weighted(self, sample_weight: Any) -> "RawTable":
-        return replace(self, weights=checked_weights(sample_weight, self.n_rows))
-
     def without_weightless_rows(self) -> "RawTable":
         if self.weights is None or self.weights.all():
             return self
@@ -209,7 +213,7 @@ def of_numbers(values: NDArray) -> Categories | Numbers:
         return Categories.of(values, np.ndarray.tolist)
     if values.dtype == np.bool_:
         return Categories.of(values.view(np.uint8), lambda slots: slots.astype(bool).tolist())
-    if not len(values) or np.any(values[:16] > np.floor(values[:16])):
+    if not len(values) or (values.dtype.kind == "f" and np.any(values[:16] > np.floor(values[:16]))):
         return Numbers(values)
     low, high = np.fmin.reduce(values).item(), np.fmax.reduce(values).item()
     if not (high - low < _NARROW_SPAN and abs(low) < 2**53):
@@ -225,6 +229,8 @@ def of_numbers(values: NDArray) -> Categories | Numbers:
 
 def frozen(array: NDArray) -> NDArray:
     """A contiguous, read-only view, so that a kernel compiles once for arrays of any origin."""
+    if (flags := array.flags).c_contiguous and not flags.writeable:
+        return array
     view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
