@@ -76,7 +76,7 @@ class Export:
 
     @cached_property
     def model(self) -> ChainMixture:
-        return mixture().fit(self.frame)
+        return mixture().fit(self.csv)
 
     @cached_property
     def saved(self) -> Path:
@@ -125,8 +125,7 @@ FIT = f"{CHOOSE} -k {K}"
 LCA = f"fit {{e.csv}} --method lca {flags('use', ITEMS)}"
 PREDICT = "predict {e.saved} {e.later_csv}"
 
-FEATURES: dict[str, tuple[Callable[[Export], Callable[[], Any]] | None, str | None]] = {
-    "Starting, on 20 rows": (None, "inspect {tiny}"),
+FEATURES: dict[str, tuple[Callable[[Export], Callable[[], Any]], str | None]] = {
     "Read a raw CSV; inspect": (lambda e: partial(read_table, e.csv), "inspect {e.csv}"),
     "Read Parquet; inspect": (lambda e: partial(read_table, e.parquet), "inspect {e.parquet}"),
     "Fit all answers": (lambda e: partial(mixture().fit, e.frame), FIT),
@@ -238,8 +237,8 @@ def in_python(prepare: Callable[[Export], Callable[[], Any]], exports: list[Expo
     return [measure(prepare(export), budget=0.2).seconds for export in exports]
 
 
-def by_command(template: str, exports: list[Export], tiny: Path) -> list[float]:
-    commands = ([word.format(e=export, tiny=tiny) for word in template.split()] for export in exports)
+def by_command(template: str, exports: list[Export]) -> list[float]:
+    commands = ([word.format(e=export) for word in template.split()] for export in exports)
     return [timed(["-m", "chainmodes", *command])[0] for command in commands]
 
 
@@ -263,11 +262,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         shapes = (args.rows, 1), (10 * args.rows, 1), (args.rows, 10)
         exports = [Export(Path(scratch, f"{n}x{blocks}"), n, blocks) for n, blocks in shapes]
-        tiny = Export(Path(scratch, "tiny"), 20, 1).csv
         for name, (prepare, template) in FEATURES.items():
             if any(text.lower() in name.lower() for text in args.only):
-                python = prepare and args.face != "command" and in_python(prepare, exports)
-                command = template and args.face != "python" and by_command(template, exports, tiny)
+                python = args.face != "command" and in_python(prepare, exports)
+                command = template and args.face != "python" and by_command(template, exports)
                 lines.append([name, *cells(python), *cells(command)])
     growth = ["10× rows", "10× columns"]
     print(markdown([f"{args.rows:,} rows", "Python", *growth, "Command", *growth], lines))
