@@ -25,6 +25,7 @@ from .._model.weights import UNWEIGHTED
 from .._sources import FrameSource, Source, source_of
 from .._table import ColumnOptions, Name, Table
 from .._table.extension import extended_table
+from .blas import one_blas_thread
 from .explaining import Explaining
 from .handover import HandingOver
 from .predicting import Predicting, spell_ignoring
@@ -252,7 +253,8 @@ class Clusterer(Predicting, Explaining, HandingOver, ClusterMixin, BaseEstimator
 
     @contextmanager
     def _working(self) -> Iterator[Threads]:
-        with Threads(self.n_jobs) as threads, _progress.progress_bar() if self.verbose else nullcontext():
+        progress = _progress.progress_bar() if self.verbose else nullcontext()
+        with one_blas_thread(), Threads(self.n_jobs) as threads, progress:
             yield threads
 
     @contextmanager

@@ -17,7 +17,6 @@ from .._handover.typing_tool import TypingTool
 from .._methods.method import check_count
 from .._model import Model
 from .._table import Name, Table
-from .blas import one_blas_thread
 
 
 class HandingOver:
@@ -125,7 +124,7 @@ class HandingOver:
         """
         if n_columns is not None:
             check_count("n_columns", n_columns)
-        with self._table(X, (), sample_weight, survey_weight) as table, one_blas_thread():
+        with self._table(X, (), sample_weight, survey_weight) as table:
             rng = np.random.default_rng(random_state)
             return make_typing_tool(Clustering.of(self._model), table, n_columns, rng)
 

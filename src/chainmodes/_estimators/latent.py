@@ -1,11 +1,9 @@
 """LatentClassAnalysis and fit_table."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any, cast
 
 from .._describe import latent as tables
-from .._engines import Threads
 from .._errors import warn
 from .._methods.latent import LatentMethod, Solution
 from .._methods.latent.comparison import Criteria, compare
@@ -16,7 +14,6 @@ from .._report.latent import tables_text
 from .._selection.choosing import candidates_of
 from .._sources import source_of
 from .base import generator
-from .blas import one_blas_thread
 from .mixture import ChainMixture
 
 
@@ -162,11 +159,6 @@ class LatentClassAnalysis(ChainMixture):
 
     def _frame(self, exhibit: tables.Exhibit) -> Any:
         return exhibit.frame(self._model.schema.library)
-
-    @contextmanager
-    def _working(self) -> Iterator[Threads]:
-        with super()._working() as threads, one_blas_thread():
-            yield threads
 
     def _column_options(self, *args: Any, **keywords: Any) -> Any:
         return cast(LatentMethod, self._method()).reading(super()._column_options(*args, **keywords))
