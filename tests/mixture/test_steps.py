@@ -11,7 +11,7 @@ from chainmodes._methods.mixture.families import Clusters, Ratings
 from chainmodes._methods.mixture.families.bundles import Bundles
 from chainmodes._methods.mixture.families.coding import Coded
 from chainmodes._methods.mixture.families.ratings import Battery
-from chainmodes._methods.mixture.model import _to_odds
+from chainmodes._methods.mixture.model import as_odds
 from chainmodes._methods.mixture.projection import middle_ranks
 from chainmodes._table import Rows
 
@@ -33,7 +33,7 @@ def test_bundles_score_and_count_as_single_cells_do(n_rows, k):
 
 def test_odds_are_those_of_softmax():
     costs = np.random.default_rng(0).integers(100, 120, (5, 203)).astype(np.float32)
-    labels, mixed, totals = _to_odds(odds := costs.copy())
+    labels, mixed, totals = as_odds(odds := costs.copy())
     assert np.array_equal(labels, costs.argmin(axis=0))
     np.testing.assert_allclose(mixed, -logsumexp(-costs, axis=0), rtol=1e-6)
     np.testing.assert_allclose(odds / totals, softmax(-costs, axis=0), rtol=1e-5)

@@ -25,7 +25,7 @@ LAST_NEEDED_FIRST: dict[Any, tuple] = {
     chains.chain_lifts: (_d2, _layout, int8[:, ::1], _d2, _i1, float64),
     chains.span_forest: (_i2, _i1, int64),
     chains.weigh_chains: (_d2, _layout, int64),
-    mixture.to_shares: (_f2, _f1, _d1, _d2),
+    mixture.to_shares: (_f2, _f2, _d1, _d2),
     mixture.to_odds: (_f2, _f2),
     gaussian.add_student_costs: (_f2, _f2, _f1, _f1, float64, float64, _f2),
     gaussian._distances: (_f2, _blanks, _d2, _f3, _f2, _f2, _f2),

@@ -22,11 +22,11 @@ def add_lanes(lanes: NDArray[np.float32], costs: NDArray[np.float32]) -> None:
 
 
 @kernel
-def to_odds(costs: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+def to_odds(costs: NDArray[np.float32], by_row: NDArray[np.float32]) -> None:
     """Overwrite costs, which have a line per cluster, with odds against each row's cheapest.
 
-    The lines of `out` receive that cluster, the first among equals; the row's cost under the whole mixture;
-    and the sum of its odds.
+    The lines of `by_row` receive that cluster, the first among equals; the row's cost under the whole
+    mixture; and the sum of its odds.
     """
     for i in range(0, costs.shape[1], WIDTH):
         label, lowest, total = vector(0), read(costs, (0, i)), vector(0)
@@ -38,30 +38,35 @@ def to_odds(costs: NDArray[np.float32], out: NDArray[np.float32]) -> None:
             odds = exp(if_less(lead, _FAINTEST, _FAINTEST, lead))
             write(costs, (cluster, i), odds)
             total += odds
-        write(out, (0, i), label)
-        write(out, (1, i), lowest - log(total))
-        write(out, (2, i), total)
+        write(by_row, (0, i), label)
+        write(by_row, (1, i), lowest - log(total))
+        write(by_row, (2, i), total)
 
 
 @summing_kernel
 def to_shares(
     odds: NDArray[np.float32],
-    totals: NDArray[np.float32],
+    by_row: NDArray[np.float32],
     weights: NDArray[np.float64],
     sums: NDArray[np.float64],
-) -> None:
-    """Overwrite odds with each cluster's share of each row's weight.
+) -> float:
+    """Overwrite odds with each cluster's share of each row's weight, and give the cost of all rows.
 
     Probabilities are rounded to a grid, on which their sums are exact in any order. `sums` receives each
-    cluster's sum of shares, and of shares times probabilities.
+    cluster's sum of shares; of shares times probabilities; and of the weights of the rows that it wins.
     """
+    labels, costs, totals, cost = by_row[0], by_row[1], by_row[2], 0.0
     for cluster in range(len(odds)):
-        line, size, certain = odds[cluster], 0.0, 0.0
+        line, size, certain, won = odds[cluster], 0.0, 0.0, 0.0
         for i in range(len(totals)):
             probability = np.rint(line[i] * (_GRID / totals[i])) / _GRID
             line[i] = share = probability * np.float32(weights[i])
             size, certain = size + share, certain + share * probability
-        sums[cluster, 0], sums[cluster, 1] = size, certain
+            won += weights[i] * (labels[i] == np.float32(cluster))
+        sums[cluster, 0], sums[cluster, 1], sums[cluster, 2] = size, certain, won
+    for i in range(len(costs)):
+        cost += costs[i] * weights[i]
+    return cost
 
 
 @kernel

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..._engines import Parts
 from ..._table import Rows, settle
 from ..centres import Statistics
-from ..mixture.model import _to_odds
+from ..mixture.model import as_odds
 from .classes import LatentClasses
 
 Points = NDArray[np.float64]
@@ -105,7 +105,7 @@ def _e_step(abreast: LatentClasses, k: int, rows: Rows) -> NDArray[np.float64]:
     shares = abreast._prior_costs(rows)
     collectors = [family.e_step(rows, shares) for family in abreast.families]
     n_starts = len(shares) // k
-    _, costs, totals = _to_odds(shares.reshape(k, n_starts * len(rows)))
+    _, costs, totals = as_odds(shares.reshape(k, n_starts * len(rows)))
     by_start = n_starts, len(rows)
     shares.reshape(k, *by_start)[:] *= rows.weights.astype(np.float32) / totals.reshape(by_start)
     cost = np.tile(np.einsum("sn,n->s", costs.reshape(by_start), rows.weights), k)

@@ -61,11 +61,10 @@ class Mixture(Centres):
     def summarise(self, rows: Rows) -> Statistics:
         odds = self._prior_costs(rows)
         collectors = [family.e_step(rows, odds) for family in self.families]
-        labels, costs, totals = _to_odds(odds)
-        sums = np.empty((len(self), 2))
-        to_shares(odds, totals, rows.weights, sums)
+        to_odds(odds, by_row := np.empty((3, len(rows)), np.float32))
+        cost = to_shares(odds, by_row, rows.weights, sums := np.empty((len(odds), 3)))
         counts = np.concatenate([sums[:, :0], *[collect(odds) for collect in collectors]], axis=1)
-        return Statistics(total_cost(rows, costs), np.bincount(labels, rows.weights, len(self)), counts, sums)
+        return Statistics(cost, sums[:, 2], counts, sums[:, :2])
 
     def count(self, rows: Rows, labels: Labels, n_clusters: int, cost: float = 0.0) -> Statistics:
         shares: Shares = np.zeros((n_clusters, len(rows)), np.float32)
@@ -117,16 +116,16 @@ class Mixture(Centres):
 
     def assign(self, rows: Rows) -> tuple[Labels, NDArray]:
         """Each row's likeliest cluster, and minus the log of its probability under the whole mixture."""
-        return _to_odds(self._costs(rows))[:2]
+        return as_odds(self._costs(rows))[:2]
 
     def posteriors(self, rows: Rows) -> NDArray[np.float64]:
         """The probability of each cluster given each row, shape (n_rows, n_clusters)."""
-        _to_odds(odds := self._costs(rows))
+        as_odds(odds := self._costs(rows))
         return (odds / odds.sum(axis=0, dtype=np.float64)).T
 
     def confidence(self, rows: Rows) -> NDArray[np.float32]:
         """How much likelier a row's cluster is than the next."""
-        labels, _, totals = _to_odds(odds := self._costs(rows))
+        labels, _, totals = as_odds(odds := self._costs(rows))
         odds[labels, np.arange(len(rows))] = 0
         return (1 - odds.max(axis=0)) / totals
 
@@ -246,7 +245,7 @@ class Mixture(Centres):
         )
 
 
-def _to_odds(costs: Costs) -> tuple[Labels, NDArray[np.float32], NDArray[np.float32]]:
+def as_odds(costs: Costs) -> tuple[Labels, NDArray[np.float32], NDArray[np.float32]]:
     """Overwrite costs with odds against each row's likeliest cluster.
 
     Gives that cluster, the row's cost under the whole mixture, and the sum of its odds.

@@ -12,7 +12,7 @@ from ..._table import Rows
 from ..centres import Labels
 from ..starts import Rng, draw
 from .families import Categorical, Gaussian, Ratings
-from .model import Mixture, _to_odds
+from .model import Mixture, as_odds
 from .projection import principal_axes, standardised
 
 Start = Callable[[int, Rng], Labels]
@@ -60,7 +60,7 @@ class Partitions:
         """With no steps, rows gather round seeds that lie far apart, which gives small clusters a chance."""
         centres, places = self._seeds(space, k, rng), np.arange(k, dtype=np.int32)[:, None]
         for step in range(n_steps + 1):
-            labels = _to_odds(np.einsum("ij,ij->i", centres, centres)[:, None] / 2 - centres @ space.T)[0]
+            labels = as_odds(np.einsum("ij,ij->i", centres, centres)[:, None] / 2 - centres @ space.T)[0]
             if step < n_steps:
                 shares = (labels == places) * self._weights
                 centres = (shares @ space + 1e-6 * centres) / (shares.sum(axis=1, keepdims=True) + 1e-6)
