@@ -69,6 +69,22 @@ def none(method: str) -> Lines:
         scores = rng.normal(size=(n_rows, 1)) * loadings + rng.normal(0.4, 1, (n_rows, 12))
         return 1 + np.digitize(scores, np.linspace(-3, 3, n_levels + 1)[1:-1])
 
+    def smooth(shape: str, n_rows: int, n_idle: int, seed: int) -> pd.DataFrame:
+        rng = np.random.default_rng([seed, n_rows, n_idle])
+        years, price = rng.integers(1, 60, n_rows), rng.uniform(20, 120, n_rows)
+        numbers = {
+            "part of a whole": np.c_[years, years * rng.random(n_rows)],
+            "product": np.c_[years, price, years * price * rng.normal(1, 0.03, n_rows)],
+            "shares": rng.dirichlet(np.ones(4), n_rows),
+        }[shape]
+        categories = {f"c{j}": rng.choice(list("abcd"), n_rows) for j in range(n_idle)}
+        return (
+            pd.DataFrame(np.c_[numbers, rng.normal(size=(n_rows, n_idle))])
+            .add_prefix("x")
+            .assign(**categories)
+        )
+
+    smooth_shapes = product(("part of a whole", "product", "shares"), (500, 3000), (0, 4), SEEDS)
     shapes = list(product((150, 1000, 20_000), (2, 5, 12), SEEDS))
     groups = {
         "car and nursery": (public_table(name, 0).frame for name in ("car", "nursery")),
@@ -76,6 +92,7 @@ def none(method: str) -> Lines:
         "ratings of one factor": (ratings(*case) for case in product((300, 3000), (3, 5, 7), SEEDS)),
         "one correlated Gaussian cloud": (cloud(*shape) for shape in shapes),
         "one correlated log-normal cloud": (np.exp(cloud(*shape) / 3) for shape in shapes),
+        "a smooth shape, alone or beside idle columns": (smooth(*case) for case in smooth_shapes),
     }
     yield "tables without clusters", "k = 1 chosen"
     for title, frames in groups.items():

@@ -12,7 +12,7 @@ from chainmodes._methods.mixture.families.bundles import Bundles
 from chainmodes._methods.mixture.families.coding import Coded
 from chainmodes._methods.mixture.families.ratings import Battery
 from chainmodes._methods.mixture.model import as_odds
-from chainmodes._methods.mixture.projection import middle_ranks
+from chainmodes._methods.mixture.projection import middle_ranks, standardised
 from chainmodes._table import Rows
 
 
@@ -82,6 +82,12 @@ def test_a_rating_costs_the_same_wherever_it_lies(rated):
     family.score(rows, whole := np.zeros_like(shares))
     family.score(rows.take([67]), alone := np.zeros((2, 1), np.float32))
     assert np.array_equal(whole[:, [67]], alone)
+
+
+def test_a_constant_line_has_standard_scores_of_zero():
+    assert standardised(np.full((1, 3000), 1234.567, np.float32), np.ones(3000))[0] == pytest.approx(
+        0, abs=1e-9
+    )
 
 
 def test_middle_ranks():

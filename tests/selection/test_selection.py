@@ -250,3 +250,19 @@ def test_a_smooth_shape_that_takes_many_humps_to_draw_has_no_groups():
     assert choose(rng.dirichlet(np.ones(4), 2000)).best_k == 1
     corners = np.array([[0, 0], [-2, 4], [4, 2], [2, 6]])
     assert choose(corners[rng.integers(4, size=2000)] + rng.normal(size=(2000, 2))).best_k == 4
+
+
+@pytest.mark.parametrize("n_rows", [400, 2500])
+def test_idle_columns_do_not_turn_a_smooth_shape_into_groups(n_rows):
+    rng = np.random.default_rng(0)
+    months, price = rng.integers(1, 73, n_rows), rng.uniform(20, 120, n_rows)
+    idle = (
+        pd.DataFrame(rng.choice(list("abc"), (n_rows, 4))).add_prefix("c").assign(z=rng.normal(size=n_rows))
+    )
+    paid = months * price * rng.normal(1, 0.03, n_rows)
+    assert choose(idle.assign(months=months, price=price, paid=paid)).best_k == 1
+    x, y = (
+        np.array([[0, 0], [-3, 6], [6, 3], [3, 9]])[rng.integers(4, size=n_rows)]
+        + rng.normal(size=(n_rows, 2))
+    ).T
+    assert choose(idle.assign(x=x, y=y)).best_k == 4

@@ -20,7 +20,7 @@ from .._methods.method import check_count
 from .._methods.mixture import MixtureMethod
 from .._methods.mixture.association import by_association
 from .._methods.mixture.chance import beats_chance, beyond_shuffled, shuffled
-from .._methods.mixture.humps import overlaps
+from .._methods.mixture.humps import MOST_PAVED, overlaps
 from .._methods.mixture.method import SEARCH_ROWS, rows_for
 from .._methods.mixture.redundancy import with_repeats
 from .._methods.mixture.search import Fit, Search
@@ -31,6 +31,7 @@ from .path import Path
 from .resampling import observations
 from .selection import Candidate, Selection, Verdict
 from .stability import stabilities, with_clusters
+from .ties import Ties
 
 DEFAULT_KS = range(1, 11)
 MOST_K = 100
@@ -41,6 +42,7 @@ _WORTH = 0.15
 _PEER = 0.4  # a cluster that adds this share of what the best one did is worth it, however many there are
 _NEARLY_ALL = 0.95
 _APART = 0.03  # the overlap below which a cluster counts however little it adds
+_TELLING = 0.15  # of what the strongest column says of the clusters
 _N_RESAMPLES = 3
 
 
@@ -159,6 +161,7 @@ class Chooser:
         # Any two clusters lie in a line, so a third that pays for itself is asked too.
         finer = 3 if peak == 2 and criteria.get(3, 0) > criteria[2] else peak or finest
         are_groups = are_groups and not any(map(scores.are_bands, {judged, path.fits[finer]}))
+        are_groups = are_groups and self._stand_on_their_own(judged)
         if not are_groups:
             along = tuple(self.table.schema.used[j].name for j in scores.along())
             verdict = Verdict.CONTINUUM if along else Verdict.NOTHING
@@ -181,6 +184,35 @@ class Chooser:
         return Selection(
             best, verdict, tuple(k for k in others[:2] if criteria[k] > 0), n_rows, (), finest
         ), path
+
+    def _stand_on_their_own(self, fit: Fit) -> bool:
+        """Whether clusters that show in only a few numbers are groups by those numbers alone.
+
+        Idle columns raise the price of a cluster, and so hide that finer ones would go on paving a smooth
+        shape.
+        """
+        rows, among = self.search_rows, np.flatnonzero(self.weights).tolist()
+        if among[-1] < len(rows.codes):
+            return True
+        told = self.ties.explained(fit.centres.posteriors(rows).T, among)[0]
+        telling = np.compress(told >= _TELLING * told.max(), among).tolist()
+        if telling[0] < len(rows.codes) or len(telling) > 2 * MOST_PAVED:
+            return True
+        tied = [j for block in self.ties.blocks(telling) for j in block]
+        if not 0 < len(tied) <= min(MOST_PAVED, len(among) - 1):
+            return True
+        return self.on(tied, self.is_side_view).choice.has_clusters
+
+    def on(self, columns: list[int], is_side_view: bool = False) -> "Chooser":
+        """The chooser for which only these used columns have a say."""
+        used, has_say = self.table.schema.used, np.isin(np.arange(len(self.weights)), columns)
+        weights = dict(zip((column.name for column in used), (self.weights * has_say).tolist(), strict=True))
+        method = replace(self.method, column_weights=weights)
+        return Chooser(method, self.table, self.ks, self.seed, is_side_view=is_side_view)
+
+    @cached_property
+    def ties(self) -> Ties:
+        return Ties(self.search_rows, self.table.schema, np.flatnonzero(self.weights).tolist())
 
     def _natural(self, path: Path) -> int:
         """The number at which the criterion stops rising all at once, or 0 if it only tails off."""

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from .._methods.mixture.projection import standardised
 from .._table import Rows
 
 _MOST_CELLS = 12_000_000
@@ -18,7 +19,9 @@ def points(rows: Rows) -> NDArray[np.float32]:
     """
     n_columns = len(rows.codes) + len(rows.numbers)
     n_levels = int(np.clip(_MOST_CELLS // (len(rows) * n_columns), 2, _MOST_LEVELS))
-    axes = [*(_indicators(codes, n_levels) for codes in rows.codes), *map(_standardised, rows.numbers)]
+    clipped = standardised(rows.numbers, rows.weights)[0].clip(-_FARTHEST, _FARTHEST)
+    numbers = np.nan_to_num(standardised(clipped, rows.weights)[0])
+    axes = [*(_indicators(codes, n_levels) for codes in rows.codes), numbers]
     return np.concatenate(axes, dtype=np.float32).T * np.float32(0.5**0.5)
 
 
@@ -57,12 +60,3 @@ def _indicators(codes: NDArray, most: int) -> NDArray[np.float32]:
     levels = np.argsort(-counts, kind="stable")[:most]
     shares = counts[levels] / max(counts.sum(), 1)
     return (((codes == levels[:, None] + 1) - shares[:, None]) * (codes > 0)).astype(np.float32)
-
-
-def _standardised(numbers: NDArray[np.float32]) -> NDArray[np.float32]:
-    is_known = ~np.isnan(numbers)
-    values, line = numbers[is_known].astype(np.float64), np.zeros((1, len(numbers)), np.float32)
-    if len(values) and values.std() > 0:
-        values = ((values - values.mean()) / values.std()).clip(-_FARTHEST, _FARTHEST)
-        line[0, is_known] = (values - values.mean()) / values.std()
-    return line

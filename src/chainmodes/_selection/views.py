@@ -6,7 +6,7 @@ another.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -146,15 +146,7 @@ class Views:
 
     def _chooser(self, columns: list[int], is_side_view: bool = False) -> Chooser:
         _progress.report("Looking for other groupings")
-        whole, used = self.whole, self.whole.table.schema.used
-        weights = {column.name: float(whole.weights[j]) * (j in columns) for j, column in enumerate(used)}
-        return Chooser(
-            replace(whole.method, column_weights=weights),
-            whole.table,
-            whole.ks,
-            whole.seed,
-            is_side_view=is_side_view,
-        )
+        return self.whole.on(columns, is_side_view)
 
     def _grouping(self, chooser: Chooser, columns: list[int]) -> Grouping:
         told = self._ties.explained(self._posteriors(chooser), columns)[0]
@@ -182,6 +174,6 @@ class Views:
     def _positions(self) -> dict[Name, int]:
         return {column.name: j for j, column in enumerate(self.whole.table.schema.used)}
 
-    @cached_property
+    @property
     def _ties(self) -> Ties:
-        return Ties(self._rows, self.whole.table.schema, np.flatnonzero(self.whole.weights).tolist())
+        return self.whole.ties

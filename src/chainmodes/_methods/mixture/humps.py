@@ -14,8 +14,10 @@ _NO_VALLEY = 0.3  # the overlap from which two normal humps of one size merge in
 _ELSEWHERE = 1.5  # standard deviations between two means, below which clusters differ only in spread
 _TAIL = 0.2  # of an even share, below which a cluster may be a tail of the hump
 _FEWEST_TILES = 4
-_MOST_PAVED = 5  # numbers
+MOST_PAVED = 5  # numbers
 _NO_DIP = 0.75  # the rows midway between two clusters, against those at the thinner centre
+_SURE_DIP = 2.5  # standard deviations of the two counts, since clusters are drawn to chance gaps
+_FEWEST_ROWS = 300  # below which not even a true dip would be that sure
 _SLIGHT = 0.05  # nats per row, which clusters gain by drawing the shape of one hump
 
 
@@ -47,7 +49,7 @@ def are_tiles(search: Search, fit: Fit) -> bool:
     k, (family, *others) = len(fit.centres), fit.centres.families
     if not isinstance(family, Gaussian) or any(other.n_parameters for other in others):
         return False
-    if k < _FEWEST_TILES or family.means.shape[1] > _MOST_PAVED:
+    if k < _FEWEST_TILES or family.means.shape[1] > MOST_PAVED:
         return False
     points, labels, evenness = family.points(search.rows).values, search.labels(fit), np.zeros((k, k))
     for a, b in combinations(range(k), 2):
@@ -55,7 +57,9 @@ def are_tiles(search: Search, fit: Fit) -> bool:
         direction = np.linalg.solve(family.covariances[a] + family.covariances[b], gap)
         places = (direction @ points[:, own] - direction @ family.means[a]) / (direction @ gap + 1e-30)
         counts = np.histogram(places, [-0.2, 0.2, 0.3, 0.7, 0.8, 1.2], weights=search.rows.weights[own])[0]
-        evenness[a, b] = evenness[b, a] = counts[2] / (min(counts[0], counts[4]) + 1)
+        midway, thinner = counts[2], min(counts[0], counts[4])
+        by_chance = _SURE_DIP * np.sqrt(thinner + midway) * (search.n_rows >= _FEWEST_ROWS)
+        evenness[a, b] = evenness[b, a] = max(midway / (thinner + 1), thinner - midway < by_chance)
     return deepest_valley(evenness) > _NO_DIP
 
 

@@ -35,7 +35,7 @@ def standardised(numbers: NDArray, weights: NDArray) -> tuple[NDArray, NDArray, 
     means = (shares * np.where(is_blank, 0, numbers)).sum(axis=1)
     centred = numbers - means[:, None]
     deviations = np.sqrt((shares * np.where(is_blank, 0, centred) ** 2).sum(axis=1))
-    deviations[deviations < 1e-20] = 1
+    deviations[deviations < 1e-12 * np.abs(means) + 1e-20] = 1  # a constant line differs only by rounding
     return centred / deviations[:, None], means, deviations
 
 
