@@ -88,6 +88,9 @@ def shared_out(function: Callable[[T], U], items: Sequence[T]) -> list[U]:
 
 def _serve(job: Callable[[], Any], writing: int) -> NoReturn:
     try:
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(1)  # a BLAS that stands on OpenMP would wait for ever for the threads left behind
         with forking(1), _progress.listening(None), os.fdopen(writing, "wb") as pipe:
             warnings.simplefilter("error")  # so that the parent is the one to give them
             pickle.dump(job(), pipe)

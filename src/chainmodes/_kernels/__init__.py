@@ -2,8 +2,9 @@
 
 Kernels are serial and release the GIL; the engines supply the threads. They read column-major arrays,
 so that SIMD lanes run along rows. Inner loops count from zero over slices: with any other index numba
-adds a test for negative values, which stops LLVM from vectorising.
+adds a test for negative values, which stops LLVM from vectorising. Where it would fail even so, a kernel
+says what its vectors are, with `simd`.
 
-A kernel stays in one file with every compiled helper that it calls, because numba's cache does not
-notice edits elsewhere.
+numba's cache notices edits only in a kernel's own file. So a kernel stays with its helpers, unless several
+files share them; after an edit to such a helper, delete `__pycache__` here.
 """

@@ -20,28 +20,23 @@ from .._methods.method import check_count
 from .._methods.mixture import MixtureMethod
 from .._methods.mixture.association import by_association
 from .._methods.mixture.chance import beats_chance, beyond_shuffled, shuffled
-from .._methods.mixture.humps import MOST_PAVED, overlaps
+from .._methods.mixture.humps import MOST_PAVED
 from .._methods.mixture.method import SEARCH_ROWS, rows_for
 from .._methods.mixture.redundancy import with_repeats
 from .._methods.mixture.search import Fit, Search
 from .._table import Rows, Table
 from .continuum import Scores
 from .geometry import points, silhouette
+from .knee import DEFAULT_KS, best_of, fitted_ks, natural_k
 from .path import Path
 from .resampling import observations
 from .selection import Candidate, Selection, Verdict
 from .stability import stabilities, with_clusters
 from .ties import Ties
 
-DEFAULT_KS = range(1, 11)
 MOST_K = 100
 _BEYOND = 2  # numbers fitted past the largest candidate, to see whether the criterion has stopped rising
-_KNEE = 0.1  # a number is natural if all further clusters add less than this share of what its last did
-_WORTH = 0.15
-"""The share that a cluster must add: of the average one's gain or, with no knee, of the whole."""
-_PEER = 0.4  # a cluster that adds this share of what the best one did is worth it, however many there are
 _NEARLY_ALL = 0.95
-_APART = 0.03  # the overlap below which a cluster counts however little it adds
 _TELLING = 0.15  # of what the strongest column says of the clusters
 _N_RESAMPLES = 3
 
@@ -151,8 +146,7 @@ class Chooser:
     def _explore(self, path: Path) -> tuple[Selection, Path]:
         path.explore(max(self.ks[0], *path.fits), self._top)
         criteria, search = path.criteria(), path.search
-        ks, peak = [k for k in self.ks if k in criteria] or [max(criteria)], self._natural(path)
-        finest, n_rows = max(criteria, key=criteria.__getitem__), round(search.n_rows)
+        peak, finest = natural_k(path), max(criteria, key=criteria.__getitem__)
         # The last few clusters to pay may be odd rows, which would blur the line of a continuum.
         nearly = next(k for k in criteria if criteria[k] >= _NEARLY_ALL * criteria[finest])
         scores, judged = Scores(search, self.weights), path.fits[peak or max(nearly, min(finest, 2))]
@@ -165,25 +159,8 @@ class Chooser:
         if not are_groups:
             along = tuple(self.table.schema.used[j].name for j in scores.along())
             verdict = Verdict.CONTINUUM if along else Verdict.NOTHING
-            return Selection(ks[0], verdict, (), n_rows, along), path
-        # The share suits a choice among ten. Among fifty, each cluster is due a fifth as much.
-        due = _WORTH * criteria[finest] * min(1, DEFAULT_KS[-1] / self.ks[-1])
-        due = min(due, _PEER * np.diff(list(criteria.values())).max())
-        ranked = sorted(
-            (k for k in criteria if k > 1),
-            key=lambda k: abs(k - peak - 0.1) if peak else due * k - criteria[k],
-        )
-        best, *others = [k for k in ranked if k in ks] or ks
-        verdict = (
-            Verdict.RANGE_END
-            if ranked[0] > self.ks[-1] or (not peak and finest > best == max(self.ks[-1], DEFAULT_KS[-1]))
-            else Verdict.GROUPS
-            if peak or best >= finest
-            else Verdict.SUMMARY
-        )
-        return Selection(
-            best, verdict, tuple(k for k in others[:2] if criteria[k] > 0), n_rows, (), finest
-        ), path
+            return Selection(fitted_ks(path, self.ks)[0], verdict, (), round(search.n_rows), along), path
+        return best_of(path, self.ks, peak), path
 
     def _stand_on_their_own(self, fit: Fit) -> bool:
         """Whether clusters that show in only a few numbers are groups by those numbers alone.
@@ -213,24 +190,6 @@ class Chooser:
     @cached_property
     def ties(self) -> Ties:
         return Ties(self.search_rows, self.table.schema, np.flatnonzero(self.weights).tolist())
-
-    def _natural(self, path: Path) -> int:
-        """The number at which the criterion stops rising all at once, or 0 if it only tails off."""
-        criteria, search = path.criteria(), path.search
-        best = max(criteria.values())
-        for k in (k for k in criteria if k - 1 in criteria and (k + 1 in criteria or k == len(search.rows))):
-            step, beyond = criteria[k] - criteria[k - 1], best - criteria[k]
-            if step <= 0 or beyond > _KNEE * step + search.noise(path.fits[2]):
-                continue
-            # Where a gentle slope merely sinks below the penalty, the next cluster gains nearly as much.
-            before, here, after = (search.gain(path.fits.get(n, path.fits[k])) for n in (k - 1, k, k + 1))
-            is_sharp = step > _WORTH * best / (k - 1) and after - here < (here - before) / 2
-            if not is_sharp and not _stand_apart(path, k):
-                return 0
-            while criteria.get(k + 1, 0) > criteria[k] and _stand_apart(path, k + 1):
-                k += 1
-            return k
-        return 0
 
     def _solution(self, k: int) -> Centres:
         if k == self.choice.best_k and not self.known:
@@ -291,7 +250,3 @@ class Chooser:
 
 def _whole_cost(search: Search, fit: Fit) -> float:
     return search.rank(fit)[1] + search.penalty(fit)
-
-
-def _stand_apart(path: Path, k: int) -> bool:
-    return bool(overlaps(path.search, path.fits[k]).max() < _APART)
