@@ -207,6 +207,7 @@ def test_trials(survey, run):
     ("line", "message"),
     [
         ("fit nowhere.csv -k 2", "nowhere.csv"),
+        ("fit survey.csv -k 2 --profile ID", "There is no column 'ID'. Did you mean 'id'?"),
         ("fit survey.csv -k 2 --label kind", "There is no column 'kind'. The columns are 'id', 'q0'"),
         ("fit survey.csv -k 2 --kind q0=interval", "Column 'q0' is taken as numbers, but holds"),
         ("fit survey.csv -k 2 --weight q0", "weights must be numbers"),

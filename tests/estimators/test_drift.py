@@ -138,6 +138,13 @@ def test_another_written_unit_is_refused(tmp_path, monkeypatch, capsys, fitted, 
     assert main(["predict", "m.json", "1.csv", "--out", "out.csv", "--ignore", "rate"]) == 0
 
 
+def test_a_unit_that_the_fit_never_saw_is_named_as_the_cause():
+    frame = month(0)[["plan", "income", "rate"]]
+    model = KPrototypes(3, random_state=0).fit(frame)
+    with pytest.raises(InputError, match="where the fit had numbers with no unit"):
+        model.predict(frame.assign(rate=frame["rate"].map("{:.0f} kg".format)))
+
+
 def test_a_format_1_model_judges_by_its_aggregates():
     folder = Path(__file__).parents[1] / "models" / "format-1"
     model = load(folder / "shop-mixture.json")

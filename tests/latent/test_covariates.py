@@ -159,6 +159,19 @@ def test_people_who_answered_no_indicator_play_no_part_in_three_steps(frame, wei
     assert estimates(everyone) == pytest.approx(estimates(frame), abs=2e-3)
 
 
+@pytest.mark.parametrize("weight", [None, "weight"])
+def test_people_who_answered_nothing_change_no_figure(frame, weight):
+    everyone = pd.concat([frame, frame[:400].assign(**dict.fromkeys(ITEMS))], ignore_index=True)
+    expected = LatentClassAnalysis(3, use=ITEMS, random_state=0).fit(frame, survey_weight=weight)
+    with pytest.warns(ChainmodesWarning, match="400 rows answered nothing"):
+        model = LatentClassAnalysis(3, use=ITEMS, random_state=0).fit(everyone, survey_weight=weight)
+    assert len(model.labels_) == len(everyone)
+    assert model.cluster_sizes_ == pytest.approx(expected.cluster_sizes_)
+    assert (model.bic_, model.entropy_) == pytest.approx(
+        (expected.bic_, expected.entropy_), rel=1e-2 if weight else 1e-5
+    )
+
+
 def test_a_blank_covariate_drops_no_row(frame):
     gappy = frame.assign(x=frame["x"].mask(np.arange(len(frame)) % 10 == 0))
     model = LatentClassAnalysis(3, use=ITEMS, covariates="x", random_state=0).fit(gappy)

@@ -127,10 +127,14 @@ class _Change:
             return None
         if n_unseen > self.n_filled and n_unseen > (n_unseen + self.n_filled) * (1 + novel) / 2:
             share, values = n_unseen / (n_unseen + self.n_filled), [v for v, _ in self.unseen.most_common()]
-            fitted = f", where the fit had {listed(self.column.levels, most=3)}" if self.column.levels else ""
+            unit = self.column.notation and self.column.notation.unit
+            had = listed(self.column.levels, most=3) or (
+                f"numbers in {quoted(unit)}" if unit else "numbers with no unit"
+            )
             return (
                 "unseen",
-                f"has unseen values in {percent(share)} of its cells: {listed(values, most=3)}{fitted}",
+                f"has unseen values in {percent(share)} of its cells: {listed(values, most=3)}, "
+                f"where the fit had {had}",
             )
         if self.n_filled + n_unseen <= 0.05 * n_expected:
             return (

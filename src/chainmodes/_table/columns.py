@@ -183,7 +183,13 @@ def find_column(wanted: Name, names: Sequence[Name]) -> Name:
         return names[list(names).index(wanted)]
     if isinstance(wanted, int | np.integer) and -len(names) <= wanted < len(names):
         return names[wanted]
-    raise InputError(f"There is no column {wanted!r}. The columns are {listed(names, most=30)}.")
+    near = [name for name in names if str(wanted).casefold() in str(name).casefold()]
+    known = (
+        f"Did you mean {listed(near)}?"
+        if near and isinstance(wanted, str)
+        else f"The columns are {listed(names, most=30)}."
+    )
+    raise InputError(f"There is no column {wanted!r}. {known}")
 
 
 def find_columns(wanted: Iterable[Name], names: Sequence[Name]) -> list[Name]:

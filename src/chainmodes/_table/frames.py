@@ -137,7 +137,9 @@ def write_frame(columns: Mapping[Name, Sequence[Any]], library: str) -> Any:
     return nw.from_dict(typed, backend=backend).to_native()
 
 
-def _of_one_type(values: Sequence[Any]) -> list[Any]:
+def _of_one_type(values: Sequence[Any]) -> Sequence[Any]:
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+        return values
     types = {type(value) for value in values if value is not None}
     convert = float if types == {int, float} else str
     return [value if len(types) < 2 or value is None else convert(value) for value in values]

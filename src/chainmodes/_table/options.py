@@ -67,7 +67,7 @@ class ColumnOptions:
     blanks: Mapping[Name, tuple[Level, ...]] = field(default_factory=dict)
     """Values that are known to mean a blank, by the exact name of their column."""
     keeps_sparse_rows: bool = False
-    """Whether a row that answered very little still shapes the clusters."""
+    """Whether a row that answered very little still shapes the clusters, unless it answered nothing."""
 
     def __post_init__(self) -> None:
         if self.missing not in ("skip", "level"):

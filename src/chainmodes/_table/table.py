@@ -65,11 +65,13 @@ class Table:
         found = Inference(raw, options)
         table = cls._encoded(found.schema, raw, found.census.totals, options.is_survey)
         table = replace(table, notices=tuple(notices(found)), remarks=tuple(found.remarks))
-        if not options.keeps_sparse_rows and _may_have_sparse_rows(found):
+        if options.keeps_sparse_rows:
+            table = table._without_blank_rows()
+        elif _may_have_sparse_rows(found):
             table = table._without_sparse_rows()
         table = table._sampled(found.census.totals)
         are_plain = all(column.form is Form.PLAIN for column in table.schema.categorical)
-        if table.schema.least_answers > 1 or options.missing == "level" or not are_plain:
+        if table.sparse_rows or table.schema.least_answers > 1 or options.missing == "level" or not are_plain:
             return table._with_level_weights()
         level_weights = []  # the profiles have them already, which spares a pass
         for column in table.schema.categorical:
@@ -135,6 +137,13 @@ class Table:
         return replace(
             self._without(schema), schema=schema, notices=(*self.notices, notice), sparse_rows=notice
         )
+
+    def _without_blank_rows(self) -> Self:
+        """They are no evidence, and would only swell the largest class and the n of BIC."""
+        if not (n_blank := self.parts.total(_count_blank_rows)):
+            return self
+        notice = f"{counted(n_blank, 'row')} answered nothing: labelled with a confidence of 0, and left out."
+        return replace(self._without(self.schema), notices=(*self.notices, notice), sparse_rows=notice)
 
     def _without(self, fitted: Schema) -> Self:
         """The table in which the rows that are sparse in the fitted columns weigh nothing."""
@@ -209,6 +218,10 @@ def _count_answers(rows: Rows, schema: Schema) -> NDArray[np.float64]:
     """For each number of answers, the weight of the rows that gave so many, and how many rows they are."""
     answers, size = schema.n_answers(rows), len(schema.used) + 1
     return np.array([np.bincount(answers, weights, size) for weights in (rows.weights, rows.weights > 0)])
+
+
+def _count_blank_rows(rows: Rows) -> int:
+    return int(np.count_nonzero(rows.is_blank() * rows.weights))
 
 
 def _unweight_sparse(fitted: Schema, rows: Rows, threads: Threads) -> list[Rows]:
