@@ -1,7 +1,7 @@
 """The default command against the plain script in shortcut.py, each as a process, from file to labelled file.
 
     python benchmarks/race.py [--only TEXT] [--runs 3] [--keep FOLDER]
-    python benchmarks/race.py --runs 1     # about a minute and a half
+    python benchmarks/race.py --runs 1     # about two minutes
 
 Real tables come from CHAINMODES_DATA, and are left out where it is absent. To compile and fill caches, the
 command is run once unmeasured on each table, and the script once before all. Then the two take turns. The
@@ -67,11 +67,14 @@ REAL = (
     "suite/semeion.csv.gz",
     "suite/fifa-positions.csv.gz",
 )
+SET_ASIDE = ("bank-marketing", "guatemala-families", "pendigits", "satellite", "wdbc")
+"""Tables on which no speed was tuned."""
 if DATA.is_dir():
     TABLES |= {
         Path(name).name.partition(".")[0]: partial(real, name)
         for name in (*REAL, "tables/mushroom.csv", "tables/adult.csv.gz")
     }
+    TABLES |= {f"{name} (set aside)": partial(real, f"suite/{name}.csv.gz") for name in SET_ASIDE}
 
 
 def timed(arguments):

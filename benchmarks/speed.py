@@ -311,6 +311,32 @@ def command() -> Lines:
                 with tempfile.TemporaryDirectory() as empty:
                     times += f"; first run {measure(fit(NUMBA_CACHE_DIR=empty))}"
             yield [f"fit soybean-small {flags}", times, "", ""]
+    fit = partial(run, "fit", str(Path(__file__).parents[1] / "examples" / "customers.csv"))
+    with tempfile.TemporaryDirectory() as empty:
+        yield [
+            "fit customers",
+            f"{warmed(fit(), 3)}; first run {measure(fit(NUMBA_CACHE_DIR=empty))}",
+            "",
+            "",
+        ]
+
+
+@section("Process, on a generated table", "chainmodes")
+def awkward() -> Lines:
+    plain, rng = Shape(100_000, 12, 4).text(), np.random.default_rng(0)
+    shops = np.char.add("shop ", rng.integers(40_000, size=len(plain)).astype(str))
+    tables = {
+        "100,000 × 12 --report r.html": plain,
+        "the same with 40,000 levels --report r.html": plain.assign(shop=shops),
+        "500 × 1,000 numbers": Shape(500, 1000, 4).mixed(1000).round(3),
+        "500 × 10,000 --method chain": (wide := Shape(500, 10_000, 4).text()),
+        "500 × 10,000 --method chain -k 4": wide,
+        "20,000 × 12 -k 1000": Shape(20_000, 12, 1000).text(),
+    }
+    for title, table in tables.items():
+        table.to_csv("in.csv", index=False)
+        _, dash, flags = title.partition(" -")
+        yield [title, warmed(process("-m", "chainmodes", "fit", "in.csv", *(dash + flags).split()))]
 
 
 @section(*SECTIONS["command"][0])

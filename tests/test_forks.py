@@ -70,3 +70,31 @@ def test_the_command_says_the_same_on_any_number_of_cores():
     one, three = (subprocess.run([*command, n], capture_output=True, check=True).stdout for n in "13")
     assert one == three
     assert b'"stability"' in one
+
+
+def test_a_fork_ends_with_a_parent_that_is_killed():
+    script = """
+import os, time
+from chainmodes._engines.forks import aside, forking
+with forking(2), aside(lambda: time.sleep(600)):
+    os.kill(os.getpid(), 9)
+"""
+    # The pipe stays open for as long as the fork lives.
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120).returncode == -9
+
+
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
+def test_leaving_prints_no_traceback_whatever_became_of_the_output(redirection):
+    command = [
+        "sh",
+        "-c",
+        f'"$@" {redirection}',
+        "sh",
+        sys.executable,
+        "-m",
+        "chainmodes",
+        "inspect",
+        CUSTOMERS,
+    ]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONUNBUFFERED": ""})
+    assert (done.returncode, b"Traceback" in done.stderr) == (int(redirection == ">/dev/full"), False)

@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 
 from ._command import main
 
@@ -16,8 +17,9 @@ def start() -> int:
     @atexit.register  # first, so that it runs after every library's own cleaning up
     def leave() -> None:
         if status is not None:
-            sys.stdout.flush()
-            sys.stderr.flush()
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                with suppress(OSError):  # which `main` has met and told already
+                    stream.flush()
             os._exit(status)
 
     # Our matrices are small, and BLAS's idle threads would spin on the cores that ours need.

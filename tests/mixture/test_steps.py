@@ -7,6 +7,7 @@ from scipy.stats import rankdata
 
 from chainmodes._methods.cells import Cells
 from chainmodes._methods.mixture import redundancy
+from chainmodes._methods.mixture.batteries import _polynomials
 from chainmodes._methods.mixture.families import Clusters, Ratings
 from chainmodes._methods.mixture.families.bundles import Bundles
 from chainmodes._methods.mixture.families.coding import Coded
@@ -88,6 +89,12 @@ def test_a_constant_line_has_standard_scores_of_zero():
     assert standardised(np.full((1, 3000), 1234.567, np.float32), np.ones(3000))[0] == pytest.approx(
         0, abs=1e-9
     )
+
+
+def test_a_scales_polynomials_are_orthonormal_beside_a_longer_one():
+    codes = np.random.default_rng(0).integers(1, [[6], [300]], (2, 3000))
+    for scores in _polynomials(codes, np.ones(3000)).transpose(1, 0, 2):
+        np.testing.assert_allclose(scores @ scores.T / 3000, np.eye(3), atol=1e-4)
 
 
 def test_middle_ranks():

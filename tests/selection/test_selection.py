@@ -266,3 +266,15 @@ def test_idle_columns_do_not_turn_a_smooth_shape_into_groups(n_rows):
         + rng.normal(size=(n_rows, 2))
     ).T
     assert choose(idle.assign(x=x, y=y)).best_k == 4
+
+
+@pytest.mark.parametrize("shape", ["curve", "long tail"])
+def test_a_clear_gap_is_groups_whatever_shape_lies_beside_it(shape):
+    rng = np.random.default_rng(0)
+    apart, (along, noise) = (
+        12 * rng.integers(2, size=2000) + rng.normal(size=2000),
+        rng.normal(size=(2, 2000)),
+    )
+    u = np.tanh(along) if shape == "curve" else np.exp(along)
+    v = u**2 + 0.05 * noise if shape == "curve" else u + 0.3 * noise
+    assert choose(np.column_stack([apart, u, v])).has_clusters

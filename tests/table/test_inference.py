@@ -199,3 +199,8 @@ def test_a_column_of_a_multi_index_is_named_by_its_tuple():
 
 def test_flags_match_however_they_are_written():
     assert [column_of([[True], [False]]).code_of(value) for value in (0, 1, "TRUE")] == [1, 2, 2]
+
+
+def test_declared_codes_that_tail_off_like_counts_stay_codes():
+    codes = pl.Series(np.random.default_rng(0).geometric(0.3, N) - 1).cast(pl.String).cast(pl.Categorical)
+    assert column_of(pl.DataFrame({"x": codes, "y": ANCHOR})).kind.is_categorical

@@ -10,6 +10,8 @@ import os
 import pickle
 import signal
 import sys
+import threading
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -46,14 +48,14 @@ def aside(job: Callable[[], T]) -> Iterator[Callable[[], T]]:
     if _n_cores.get() == 1:
         yield job
         return
-    reading, writing = os.pipe()
+    (reading, writing), parent = os.pipe(), os.getpid()
     try:
         child = os.fork()
     except OSError:  # no memory or process to spare
         child = None
     if child == 0:
         os.close(reading)
-        _serve(job, writing)
+        _serve(job, writing, parent)
     os.close(writing)
 
     def result() -> T:
@@ -66,9 +68,8 @@ def aside(job: Callable[[], T]) -> Iterator[Callable[[], T]]:
             yield result
     finally:
         if child:
-            with suppress(
-                ProcessLookupError, ChildProcessError
-            ):  # where SIGCHLD is ignored, it is gone already
+            # Where SIGCHLD is ignored, it may be gone already.
+            with suppress(ProcessLookupError, ChildProcessError):
                 os.kill(child, signal.SIGKILL)
                 os.waitpid(child, 0)
 
@@ -86,8 +87,20 @@ def shared_out(function: Callable[[T], U], items: Sequence[T]) -> list[U]:
         return run(0) + [each for result in others for each in result()]
 
 
-def _serve(job: Callable[[], Any], writing: int) -> NoReturn:
+def _end_with(parent: int) -> None:
+    """Have this process end soon after its parent, which may be killed with no chance to say so."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _serve(job: Callable[[], Any], writing: int, parent: int) -> NoReturn:
     try:
+        _end_with(parent)
         from threadpoolctl import threadpool_limits
 
         threadpool_limits(1)  # a BLAS that stands on OpenMP would wait for ever for the threads left behind

@@ -1,8 +1,8 @@
 """Run as a script, this fills numba's cache with kernels that the default fit is about to need.
 
 A first run compiles on one core. This works from the other end of the same list, so the two meet in the
-middle. It takes only kernels with a single signature: two processes that cache different ones at once could
-swap them.
+middle. It takes only kernels that the command calls with one signature, since two processes that cache
+different ones at once could swap them.
 """
 
 from typing import Any

@@ -68,6 +68,18 @@ class Cells:
         return kernels.score_cells(codes, self.layout, table)
 
 
+def packed(widths: list[int], most_cells: int) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
+    """Runs of columns that have at most so many joint cells: the first of each, and each column's stride."""
+    starts, strides, size = [], [], most_cells + 1
+    for j, width in enumerate(widths):
+        if size * width > most_cells:
+            starts.append(j)
+            size = 1
+        strides.append(size)
+        size *= width
+    return np.array(starts), np.array(strides, np.uint32)
+
+
 def in_lanes(values: NDArray) -> NDArray[np.float32]:
     """From shape (n_clusters, n) to (n_groups, n, LANES), padded with zeros: clusters side by side."""
     n_groups = -(-len(values) // LANES)

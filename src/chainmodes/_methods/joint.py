@@ -1,12 +1,13 @@
 """Counting several columns with one increment, in their joint table, whose margins are then the counts."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import Cells, Chain
+from .cells import Cells, packed
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,9 @@ class JointTables:
     def of(cls, columns: Cells, most_cells: int) -> Self:
         """For chains that are lone columns. Only a column on its own has more than `most_cells`."""
         widths = (columns.n_levels + 1).tolist()
-        joint = Cells(columns.n_levels, _packed([j for (j,) in columns.chains], widths, most_cells))
+        order = sorted((j for (j,) in columns.chains), key=widths.__getitem__)
+        starts = packed([widths[j] for j in order], most_cells)[0]
+        joint = Cells(columns.n_levels, [tuple(order[a:b]) for a, b in pairwise([*starts, len(order)])])
         numbers, parts = np.arange(len(joint)), dict[int, NDArray]()
         for c, chain in enumerate(joint.chains):
             table = joint.of_chain(numbers, c)
@@ -33,15 +36,3 @@ class JointTables:
         """The same as the columns' own `count`, if sums of the weights are exact."""
         counts = self.cells.count(codes, labels, weights, k)
         return np.add.reduceat(counts.take(self.parts, axis=1), self.starts, axis=1)
-
-
-def _packed(columns: list[int], widths: list[int], most_cells: int) -> list[Chain]:
-    chains: list[Chain] = []
-    size = most_cells + 1
-    for j in sorted(columns, key=widths.__getitem__):
-        if size * widths[j] > most_cells:
-            chains.append(())
-            size = 1
-        chains[-1] += (j,)
-        size *= widths[j]
-    return chains

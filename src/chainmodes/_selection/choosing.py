@@ -173,12 +173,9 @@ class Chooser:
             return True
         told = self.ties.explained(fit.centres.posteriors(rows).T, among)[0]
         telling = np.compress(told >= _TELLING * told.max(), among).tolist()
-        if telling[0] < len(rows.codes) or len(telling) > 2 * MOST_PAVED:
+        if telling[0] < len(rows.codes) or not 1 < len(telling) <= min(MOST_PAVED, len(among) - 1):
             return True
-        tied = [j for block in self.ties.blocks(telling) for j in block]
-        if not 0 < len(tied) <= min(MOST_PAVED, len(among) - 1):
-            return True
-        return self.on(tied, self.is_side_view).choice.has_clusters
+        return self.on(telling, self.is_side_view).choice.has_clusters
 
     def on(self, columns: list[int], is_side_view: bool = False) -> "Chooser":
         """The chooser for which only these used columns have a say."""

@@ -21,7 +21,7 @@ class Scores:
     def __init__(self, search: Search, weights: NDArray[np.float64]) -> None:
         schema, rows = search.unfitted.schema, search.rows
         categorical, numeric = (np.flatnonzero(part) for part in np.split(weights, [len(rows.codes)]))
-        tables = [_level_scores(rows.codes[j], rows.weights, schema.used[j].kind) for j in categorical]
+        tables = [_code_scores(rows.codes[j], rows.weights, schema.used[j].kind) for j in categorical]
         self._search = search
         self._sources = np.append(
             categorical.repeat(np.fromiter(map(len, tables), np.intp)), len(rows.codes) + numeric
@@ -73,7 +73,7 @@ class Scores:
         )
 
 
-def _level_scores(codes: NDArray, weights: NDArray, kind: Kind) -> NDArray[np.float32]:
+def _code_scores(codes: NDArray, weights: NDArray, kind: Kind) -> NDArray[np.float32]:
     """The standard score of each code: by its rank, or on a line for each common level. A blank's is 0."""
     mass = np.bincount(codes, weights, 2)[1:]
     ranks, shares = np.arange(len(mass)), mass / (mass.sum() + 1e-300)

@@ -188,7 +188,7 @@ def is_scale(profile: Profile) -> bool:
 def is_count(words: str, profile: Profile) -> bool:
     """Whether whole numbers count something, and so have no top: by name, or as they tail off from zero."""
     numbers = profile.whole_levels
-    if len(numbers) < 3 or min(numbers) < 0:
+    if profile.text is not None or len(numbers) < 3 or min(numbers) < 0:
         return False
     if known.COUNT_NAME.search(words):
         return True

@@ -97,14 +97,18 @@ def _trends(codes: NDArray, weights: NDArray, witnesses: NDArray[np.float32]) ->
 
 def _polynomials(codes: NDArray, weights: NDArray) -> NDArray[np.float32]:
     """The orthogonal polynomials of degree 1, 3 and 2 in each column's ranks, as standard scores."""
-    n_levels = int(codes.max(initial=_FEWEST_LEVELS))
-    mass = np.reshape([np.bincount(line, weights, n_levels + 1)[1:] for line in codes], (-1, n_levels, 1))
-    roots, ranks = np.sqrt(mass / weights.sum() + 1e-12), np.arange(n_levels) - (n_levels - 1) / 2
-    scores = np.zeros((3, len(codes), n_levels + 1), np.float32)
-    scores[..., 1:] = np.moveaxis(
-        np.linalg.qr(np.vander(ranks, 4, increasing=True) * roots)[0] / roots, 2, 0
-    )[[1, 3, 2]]
-    return scores.reshape(3, -1).take(codes + (n_levels + 1) * np.arange(len(codes))[:, None], axis=1)
+    scores, tops = np.empty((3, *codes.shape), np.float32), codes.max(axis=1, initial=_FEWEST_LEVELS)
+    for n in np.unique(tops).tolist():
+        lines, ranks = codes[tops == n], np.arange(n) - (n - 1) / 2
+        mass = np.array([np.bincount(line, weights, n + 1)[1:] for line in lines])
+        roots, table = (
+            np.sqrt(mass / weights.sum() + 1e-12)[..., None],
+            np.zeros((len(lines), n + 1, 4), np.float32),
+        )
+        table[:, 1:] = np.linalg.qr(np.vander(ranks, 4, increasing=True) * roots)[0] / roots
+        cells = lines + (n + 1) * np.arange(len(lines))[:, None]
+        scores[:, tops == n] = table.reshape(-1, 4).T[[1, 3, 2]].take(cells, axis=1)
+    return scores
 
 
 def _witnesses(

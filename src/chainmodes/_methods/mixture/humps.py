@@ -16,6 +16,7 @@ _TAIL = 0.2  # of an even share, below which a cluster may be a tail of the hump
 _FEWEST_TILES = 4
 MOST_PAVED = 5  # numbers
 _NO_DIP = 0.75  # the rows midway between two clusters, against those at the thinner centre
+_GAP = 0.1  # likewise
 _SURE_DIP = 2.5  # standard deviations of the two counts, since clusters are drawn to chance gaps
 _FEWEST_ROWS = 300  # below which not even a true dip would be that sure
 _SLIGHT = 0.05  # nats per row, which clusters gain by drawing the shape of one hump
@@ -55,12 +56,26 @@ def are_tiles(search: Search, fit: Fit) -> bool:
     for a, b in combinations(range(k), 2):
         gap, own = family.means[b] - family.means[a], (labels == a) | (labels == b)
         direction = np.linalg.solve(family.covariances[a] + family.covariances[b], gap)
-        places = (direction @ points[:, own] - direction @ family.means[a]) / (direction @ gap + 1e-30)
-        counts = np.histogram(places, [-0.2, 0.2, 0.3, 0.7, 0.8, 1.2], weights=search.rows.weights[own])[0]
-        midway, thinner = counts[2], min(counts[0], counts[4])
-        by_chance = _SURE_DIP * np.sqrt(thinner + midway) * (search.n_rows >= _FEWEST_ROWS)
-        evenness[a, b] = evenness[b, a] = max(midway / (thinner + 1), thinner - midway < by_chance)
+        places = (direction @ points - direction @ family.means[a]) / (direction @ gap + 1e-30)
+        midway, thinner = _midway_and_thinner(places, search.rows.weights)
+        if midway < _GAP * thinner and _is_sure_dip(midway, thinner):
+            return False  # a gap through all the rows, though a cluster of outliers may lie across it
+        midway, thinner = _midway_and_thinner(places[own], search.rows.weights[own])
+        is_slight = (
+            search.n_rows >= _FEWEST_ROWS and midway > thinner / 3 and not _is_sure_dip(midway, thinner)
+        )
+        evenness[a, b] = evenness[b, a] = max(midway / (thinner + 1), is_slight)
     return deepest_valley(evenness) > _NO_DIP
+
+
+def _midway_and_thinner(places: NDArray, weights: NDArray) -> tuple[float, float]:
+    """The rows round ½, and those round 0 or round 1, whichever are fewer."""
+    counts = np.histogram(places, [-0.2, 0.2, 0.3, 0.7, 0.8, 1.2], weights=weights)[0]
+    return counts[2], min(counts[0], counts[4])
+
+
+def _is_sure_dip(midway: float, thinner: float) -> bool:
+    return bool(thinner - midway > _SURE_DIP * np.sqrt(thinner + midway))
 
 
 def overlaps(search: Search, fit: Fit) -> NDArray[np.float64]:

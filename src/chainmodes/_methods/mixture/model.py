@@ -101,9 +101,8 @@ class Mixture(Centres):
         return replace(self, families=families, proportions=proportions, typical=typical)
 
     def moved_to(self, rows: Rows, clusters: NDArray[np.integer], statistics: Statistics) -> Self:
-        return super().moved_to(
-            SearchRows.of(rows), clusters, statistics
-        )  # whose kernels are compiled already
+        """As rows of the search, whose kernels are compiled already."""
+        return super().moved_to(SearchRows.of(rows), clusters, statistics)
 
     def equals(self, other: Self) -> bool:
         """EM has no fixed point short of rounding. It stops by its tolerance."""

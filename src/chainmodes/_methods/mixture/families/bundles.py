@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ...._kernels.bundles import add_from_lanes, gather, scatter, to_lanes
 from ...._kernels.cells import Layout
 from ...._kernels.simd import WIDTH, padded
+from ...cells import packed
 from .base import Costs, Shares
 
 _ROWS_PER_COMBINATION = 24  # with fewer, the combinations would take longer than the rows
@@ -23,7 +24,7 @@ class Bundles:
         digits = (codes[layout.members] * layout.strides[..., None]).sum(axis=1, dtype=np.uint32)
         digits -= (lowest := digits.min(axis=1))[:, None]
         radices, first_cells = digits.max(axis=1) + 1, layout.offsets[:-1] + lowest
-        starts, strides = _bundled(radices.tolist(), codes.shape[1] // _ROWS_PER_COMBINATION)
+        starts, strides = packed(radices.tolist(), codes.shape[1] // _ROWS_PER_COMBINATION)
         lengths, sizes = np.diff([*starts, len(digits)]), np.multiply.reduceat(radices, starts, dtype=np.intp)
         owners, firsts = np.repeat(np.arange(len(starts)), sizes), sizes.cumsum() - sizes
 
@@ -60,15 +61,3 @@ class Bundles:
 
     def _lanes(self) -> NDArray[np.float32]:
         return padded((self._first_row + self._combinations.shape[1]) * WIDTH)
-
-
-def _bundled(radices: list[int], most: int) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
-    """The first chain of each bundle, and each chain's stride within its own."""
-    starts, strides, size = [], [], most + 1
-    for chain, radix in enumerate(radices):
-        if size * radix > most:
-            starts.append(chain)
-            size = 1
-        strides.append(size)
-        size *= radix
-    return np.array(starts), np.array(strides, np.uint32)
