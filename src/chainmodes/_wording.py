@@ -105,7 +105,7 @@ def grid(header: Sequence[object], rows: Iterable[Sequence[object]], numeric: It
     for j, column in enumerate(table.columns):
         column.header = Text(printable(header[j]) if header else "")
         column.justify, column.overflow = "right" if j in right else "left", "fold"
-    console = Console(width=None if sys.stdout.isatty() else 120, color_system=None)
+    console = Console(width=None if sys.stdout and sys.stdout.isatty() else 120, color_system=None)
     with console.capture() as captured:
         console.print(table)
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
