@@ -16,7 +16,7 @@ _f1, _f2, _f3 = float32[::1], float32[:, ::1], float32[:, :, ::1]
 _d1, _d2, _d3 = float64[::1], float64[:, ::1], float64[:, :, ::1]
 _i1, _i2 = int64[::1], int64[:, ::1]
 _layout = types.NamedTuple((_i2, uint32[:, ::1], _i1), cells.Layout)
-_blanks = types.NamedUniTuple(_i1, 4, covariances.Blanks)
+_blanks = types.NamedUniTuple(_i1, 5, covariances.Blanks)
 
 LAST_NEEDED_FIRST: dict[Any, tuple] = {
     cells.commonest_cells: (_d2, _i1),

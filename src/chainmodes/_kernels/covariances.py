@@ -14,7 +14,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from .jit import kernel
-from .simd import WIDTH, Vector, if_less, load, log, sqrt, store, vector
+from .simd import WIDTH, Vector, aligned, if_less, load, log, sqrt, store, vector
 
 Abreast = NDArray[np.float32]
 
@@ -23,8 +23,10 @@ class Blanks(NamedTuple):
     """Where they are, in some rows of numbers."""
 
     starts: NDArray[np.int64]
-    """Row i has the blanks `starts[i]:starts[i + 1]` of `columns`."""
+    """Row i has the blanks `starts[i]:starts[i + 1]` of `columns` and `owners`."""
     columns: NDArray[np.int64]
+    owners: NDArray[np.int64]
+    """The row of each."""
     rows: NDArray[np.int64]
     """Those that have any, those with the same ones together."""
     runs: NDArray[np.int64]
@@ -38,13 +40,13 @@ class Blanks(NamedTuple):
         patterns = np.packbits(of_rows, axis=0)
         order = np.lexsort(patterns)
         is_new = np.diff(patterns[:, order].astype(np.int16), prepend=-1, append=-1).any(axis=0)
-        columns = np.flatnonzero(of_rows.T) % len(is_blank)
-        return cls(np.append(0, n_blanks.cumsum()), columns, rows[order], np.flatnonzero(is_new))
+        columns, owners = np.flatnonzero(of_rows.T) % len(is_blank), rows.repeat(n_blanks[rows])
+        return cls(np.append(0, n_blanks.cumsum()), columns, owners, rows[order], np.flatnonzero(is_new))
 
 
 def abreast(values: NDArray) -> Abreast:
     """With the axes reversed, and the first cluster repeated to fill the last vector."""
-    lanes = np.empty((*values.shape[:0:-1], -(-len(values) // WIDTH) * WIDTH), np.float32)
+    lanes = aligned(*values.shape[:0:-1], -(-len(values) // WIDTH) * WIDTH)
     lanes[..., : len(values)], lanes[..., len(values) :] = values.T, values[:1].T
     return lanes
 
@@ -101,10 +103,9 @@ def impute(
     volumes: NDArray[np.float32],
 ) -> Abreast:
     """Each blank's conditional deviation. Its part is taken out of each cluster's line of `volumes`."""
-    fills = np.empty((len(blanks.columns), precisions.shape[2]), np.float32)
+    fills = aligned(len(blanks.columns), precisions.shape[2])
     if len(fills):  # a table without blanks need not wait to have their kernels compiled
-        lines = np.empty((3, *precisions.shape[1:]), np.float32)
-        root, covariance = np.empty((2, *precisions.shape), np.float32)
+        lines, (root, covariance) = aligned(3, *precisions.shape[1:]), aligned(2, *precisions.shape)
         _impute(values, blanks, abreast(means), precisions, root, covariance, lines, fills, volumes)
     return fills
 
@@ -121,7 +122,7 @@ def _impute(
     fills: Abreast,
     volumes: NDArray,
 ) -> None:
-    starts, columns, rows, runs = blanks
+    starts, columns, _, rows, runs = blanks
     gaps, pulls, volume = 0, 1, 2  # the `lines`
     for c in range(0, len(volumes), WIDTH):
         for run in range(len(runs) - 1):
@@ -150,7 +151,8 @@ def _impute(
 
 def blank_variances(blanks: Blanks, precisions: Abreast, shares: NDArray[np.float32]) -> NDArray[np.float32]:
     """Each cluster's sum of its rows' conditional covariances, by their `shares`. Lower triangles."""
-    root, covariance, sums = np.zeros((3, *precisions.shape), np.float32)
+    root, covariance, sums = aligned(3, *precisions.shape)
+    sums[:] = 0
     of_runs = abreast(np.add.reduceat(shares.take(blanks.rows, axis=1), blanks.runs[:-1], axis=1))
     _add_variances(blanks, precisions, of_runs, root, covariance, sums)
     return sums.T[: len(shares)]
@@ -160,7 +162,7 @@ def blank_variances(blanks: Blanks, precisions: Abreast, shares: NDArray[np.floa
 def _add_variances(
     blanks: Blanks, precisions: Abreast, shares: Abreast, root: Abreast, covariance: Abreast, sums: Abreast
 ) -> None:
-    starts, columns, rows, runs = blanks
+    starts, columns, _, rows, runs = blanks
     for c in range(0, shares.shape[1], WIDTH):
         for run in range(len(shares)):
             first = rows[runs[run]]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .covariances import Abreast, Blanks, abreast, blank_variances, impute, invert
 from .jit import kernel
 from .mixture import kept_shares
-from .simd import WIDTH, load, log, padded, read, store, total, vector, write
+from .simd import WIDTH, aligned, load, log, padded, read, store, total, vector, write
 
 _TILE = 256
 _LOG_TWO_PI = math.log(2 * math.pi)
@@ -49,7 +49,7 @@ class Scores(NamedTuple):
 
 def mahalanobis(points: Points, means: NDArray[np.float64], covariances: NDArray[np.float64]) -> Scores:
     (values, _, blanks), (k, p), lanes = points, means.shape, abreast(covariances)
-    side, precisions = -(-p // 4) * 4, np.empty_like(lanes)
+    side, precisions = -(-p // 4) * 4, aligned(*lanes.shape)
     roots, whole = np.zeros((side, side, lanes.shape[2]), np.float32), np.empty(lanes.shape[2], np.float32)
     invert(lanes, np.arange(p), roots, precisions, whole)
     distances, volumes = np.empty((2, k, values.shape[1]), np.float32)
@@ -69,9 +69,8 @@ def _deviations(
         mean = vector(means[c, j])
         for i in range(0, n, WIDTH):
             store(tile, (j, i), read(values, (j, first + i)) - mean)
-    for i in range(n if len(fills) else 0):
-        for cell in range(blanks.starts[first + i], blanks.starts[first + i + 1]):
-            tile[blanks.columns[cell], i] = fills[cell, c]
+    for cell in range(np.uint64(blanks.starts[first]), np.uint64(blanks.starts[first + n])):
+        tile[np.uint64(blanks.columns[cell]), np.uint64(blanks.owners[cell] - first)] = fills[cell, c]
 
 
 @kernel

@@ -35,14 +35,18 @@ _BIAS, _FRACTION_BITS = _INTEGERS([127] * WIDTH), _INTEGERS([23] * WIDTH)
 register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
+def aligned(*shape: int) -> NDArray[np.float32]:
+    """An empty array that starts on a cache line, so that no vector in it need straddle two."""
+    memory = np.empty(math.prod(shape) + WIDTH, np.float32)
+    return np.ndarray(shape, np.float32, memory, -memory.ctypes.data % (4 * WIDTH))
+
+
 def padded(*shape: int) -> NDArray[np.float32]:
-    """An empty array whose lines are lengthened to whole vectors, each on a cache line of its own.
+    """An `aligned` array with its lines lengthened to whole vectors.
 
     Their number is odd, so that the lines do not compete for the same cache sets.
     """
-    shape = (*shape[:-1], (-(-shape[-1] // WIDTH) | 1) * WIDTH)
-    memory = np.empty(math.prod(shape) + WIDTH, np.float32)
-    return np.ndarray(shape, np.float32, memory, -memory.ctypes.data % (4 * WIDTH))
+    return aligned(*shape[:-1], (-(-shape[-1] // WIDTH) | 1) * WIDTH)
 
 
 # From numba's values to LLVM's
