@@ -66,8 +66,10 @@ REAL = (
     "suite/young-people.csv.gz",
     "suite/semeion.csv.gz",
     "suite/fifa-positions.csv.gz",
+    "suite/bank-marketing.csv.gz",
+    "suite/pendigits.csv.gz",
 )
-SET_ASIDE = ("bank-marketing", "guatemala-families", "pendigits", "satellite", "wdbc")
+SET_ASIDE = ("guatemala-families", "satellite", "student-survey", "wdbc")
 """Tables on which no speed was tuned."""
 if DATA.is_dir():
     TABLES |= {
