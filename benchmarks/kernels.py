@@ -11,7 +11,7 @@ from measuring import markdown, warmed
 from shapes import Shape
 
 from chainmodes import ChainMixture, KModes, KPrototypes, KRepresentatives
-from chainmodes._kernels import cells, encoding, hashing, matching, transposing
+from chainmodes._kernels import bundles, cells, encoding, hashing, matching, transposing
 from chainmodes._table import Table
 
 SHAPE = Shape(1_000_000, 30, 16)
@@ -21,7 +21,7 @@ EXPECTED = [
     (matching._keep_nearer, "vpminub"),
     (cells._find_cells, "vpmulld"),
     (cells.score_cells, "vaddps"),
-    (cells.share_cells, "vaddpd"),
+    (bundles.scatter, "vaddps"),
     (cells.bin_numbers, "vcmp"),
     (hashing.hash_rows, "vpmul"),
     (encoding.tally, "vpaddw"),

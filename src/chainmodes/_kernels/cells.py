@@ -171,10 +171,14 @@ def commonest_cells(counts: NDArray[np.float64], offsets: NDArray[np.int64]) -> 
             overall[cell] += counts[cluster, cell]
     for cluster in range(len(counts)):
         for j in range(len(offsets) - 1):
-            best = (0.0, np.inf)
-            for cell in range(offsets[j] + 1, offsets[j + 1]):
-                if (counts[cluster, cell], overall[cell]) > best:
-                    modes[cluster, j], best = cell - offsets[j], (counts[cluster, cell], overall[cell])
+            mode, most, most_overall = 0, 0.0, np.inf
+            for cell in range(np.uint64(offsets[j] + 1), np.uint64(offsets[j + 1])):
+                # A branch here would be mispredicted in every column.
+                count = counts[cluster, cell]
+                leads = (count > most) | ((count == most) & (overall[cell] > most_overall))
+                mode = np.int64(cell) - offsets[j] if leads else mode
+                most, most_overall = max(count, most), overall[cell] if leads else most_overall
+            modes[cluster, j] = mode
     return modes
 
 

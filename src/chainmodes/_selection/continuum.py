@@ -1,5 +1,7 @@
 """Telling separate groups from bands along one scale."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,19 +21,24 @@ class Scores:
     """The columns that have a say, as standard scores: a number, a rank, or a line for each level."""
 
     def __init__(self, search: Search, weights: NDArray[np.float64]) -> None:
-        schema, rows = search.unfitted.schema, search.rows
-        categorical, numeric = (np.flatnonzero(part) for part in np.split(weights, [len(rows.codes)]))
+        self._search, self._weights = search, weights
+
+    @cached_property
+    def _lines(self) -> tuple[NDArray[np.float32], NDArray[np.intp]]:
+        """The scores, and the used column of each. Clusters that stand apart never call for them."""
+        schema, rows = self._search.unfitted.schema, self._search.rows
+        categorical, numeric = map(np.flatnonzero, np.split(self._weights, [len(rows.codes)]))
         tables = [_code_scores(rows.codes[j], rows.weights, schema.used[j].kind) for j in categorical]
-        self._search = search
-        self._sources = np.append(
+        sources = np.append(
             categorical.repeat(np.fromiter(map(len, tables), np.intp)), len(rows.codes) + numeric
         )
-        self._scores, first = np.empty((len(self._sources), len(rows)), np.float32), 0
+        scores, first = np.empty((len(sources), len(rows)), np.float32), 0
         for j, table in zip(categorical, tables, strict=True):
-            self._scores[first : (first := first + len(table))] = table.take(rows.codes[j], axis=1)
+            scores[first : (first := first + len(table))] = table.take(rows.codes[j], axis=1)
         for at in range(0, len(numeric), _BLOCK):
             ranks = middle_ranks(rows.numbers[numeric[at : at + _BLOCK]])
-            self._scores[first:][at : at + _BLOCK] = np.nan_to_num(standardised(ranks, rows.weights)[0])
+            scores[first:][at : at + _BLOCK] = np.nan_to_num(standardised(ranks, rows.weights)[0])
+        return scores, sources
 
     def are_bands(self, fit: Fit) -> bool:
         """Whether the clusters only shape one hump, or lie in a line with each running into the next.
@@ -45,10 +52,11 @@ class Scores:
             return False
         if is_one_hump(search, fit):
             return True
+        scores, sources = self._lines
         shares = fit.centres.posteriors(search.rows).T * search.rows.weights
-        centres = shares @ self._scores.T / np.sqrt(shares.sum(axis=1, keepdims=True) + 1e-9)
+        centres = shares @ scores.T / np.sqrt(shares.sum(axis=1, keepdims=True) + 1e-9)
         _, lengths, axes = np.linalg.svd(centres, full_matrices=False)
-        places = axes[0] @ self._scores
+        places = axes[0] @ scores
         thirds = np.histogram(
             places.clip(*np.quantile(places, [0.02, 0.98])), 3, weights=search.rows.weights
         )[0]
@@ -56,18 +64,18 @@ class Scores:
             return False
         if len(centres) > 2:
             return bool(lengths[0] ** 2 > _IN_LINE * (lengths**2).sum())
-        leaning = (np.isin(self._sources, r.columns) for r in fit.centres.remarks() if r.kind == "lean")
+        leaning = (np.isin(sources, r.columns) for r in fit.centres.remarks() if r.kind == "lean")
         return any(axes[0, items].sum() ** 2 > items.sum() / 2 for items in leaning)
 
     def along(self) -> list[int]:
         """The used columns on the first principal axis, strongest first, if it stands out from chance."""
-        weights = self._search.rows.weights
-        points = self._scores * np.sqrt(weights / weights.sum()).astype(np.float32)
+        (scores, sources), weights = self._lines, self._search.rows.weights
+        points = scores * np.sqrt(weights / weights.sum()).astype(np.float32)
         (variance,), (axis,) = principal_axes(lambda lines: lines @ points @ points.T, len(points), 1)
         loadings = np.abs(axis) * np.sqrt(max(variance, 0))
-        columns = dict.fromkeys(self._sources[np.argsort(-loadings)[: (loadings > _LOADING).sum()]].tolist())
+        columns = dict.fromkeys(sources[np.argsort(-loadings)[: (loadings > _LOADING).sum()]].tolist())
         by_chance = (1 + np.sqrt(len(points) / weights.sum())) ** 2  # Marchenko and Pastur's edge
-        is_one_category = np.bincount(self._sources).max() > 1 and variance < 2 * by_chance
+        is_one_category = np.bincount(sources).max() > 1 and variance < 2 * by_chance
         return (
             list(columns) if variance > 1.3 * by_chance and len(columns) > 1 and not is_one_category else []
         )

@@ -268,7 +268,11 @@ class Search:
             counts = fit.centres.parts_of(fit.statistics)[at][1]
             information = fit.centres.of_type(Categorical)[0].information(counts, whole).clip(1e-12)
             third = np.sort(information)[-3:][0]  # fewer than three columns cannot identify latent classes
-            fit = reweighted(fit, original.weights * np.sqrt(np.minimum(information / third, 1)))
+            before, fit = fit, reweighted(fit, original.weights * np.sqrt(np.minimum(information / third, 1)))
+            if np.array_equal(
+                fit.statistics.counts, before.statistics.counts
+            ):  # so the next round is this one
+                break
         return self.finish(reweighted(fit, original.weights))
 
 
