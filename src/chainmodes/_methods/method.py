@@ -16,6 +16,7 @@ from .centres import Centres
 from .loop import Run
 
 MAX_CLUSTERS = 10_000
+_MOST_COUNTED = 1e25
 
 
 @dataclass(frozen=True)
@@ -70,3 +71,9 @@ def check_count(
         raise InputError(
             f"{name} must be a whole number {bounds}{alternative and ', or '}{alternative}; got {value!r}."
         )
+
+
+def check_total_count(table: Table) -> None:
+    """For methods that use EM, which holds shares of rows in single precision."""
+    if table.weight > _MOST_COUNTED:
+        raise InputError(f"The counts add up to {table.weight:g} rows. If they are survey weights, say so.")

@@ -94,7 +94,7 @@ def continued(fresh: Run, labels: NDArray[np.int32], table: Table, max_iter: int
     A table has many optima that are nearly as good, and analysts would rather keep the segments they have.
     """
     centres, sample = fresh.centres, table.sample
-    if labels.max() >= len(centres):  # the table no longer holds so many clusters
+    if labels.max() >= len(centres):  # the table holds fewer clusters than the earlier model
         return fresh
     start = centres.update(centres.count(sample, labels, len(centres)))
     warm = converge(start, sample, max_iter, centres.tolerance)

@@ -9,12 +9,12 @@ from .._methods.mixture.humps import TOUCHING, are_tiles, deepest_valley, is_one
 from .._methods.mixture.projection import middle_ranks, principal_axes, standardised
 from .._methods.mixture.search import Fit, Search
 from .._table import Kind
+from .._table.rows import column_blocks
 
 _IN_LINE = 0.93  # of the variance between clusters
 _THIN_MIDDLE = 0.42
 _MOST_LEVELS = 8
 _LOADING = 0.45
-_BLOCK = 32  # lines that stay in the cache
 
 
 class Scores:
@@ -35,9 +35,9 @@ class Scores:
         scores, first = np.empty((len(sources), len(rows)), np.float32), 0
         for j, table in zip(categorical, tables, strict=True):
             scores[first : (first := first + len(table))] = table.take(rows.codes[j], axis=1)
-        for at in range(0, len(numeric), _BLOCK):
-            ranks = middle_ranks(rows.numbers[numeric[at : at + _BLOCK]])
-            scores[first:][at : at + _BLOCK] = np.nan_to_num(standardised(ranks, rows.weights)[0])
+        for lines in column_blocks(len(numeric), len(rows)):
+            ranks = middle_ranks(rows.numbers[numeric[lines]])
+            scores[first:][lines] = np.nan_to_num(standardised(ranks, rows.weights)[0])
         return scores, sources
 
     def are_bands(self, fit: Fit) -> bool:

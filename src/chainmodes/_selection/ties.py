@@ -59,7 +59,7 @@ class Ties:
         """Each column's χ² per row against some clusters, and its degrees of freedom."""
         basis, at = self._basis(posteriors), np.searchsorted(self.columns, columns)
         sizes = np.where(self._sizes[at] >= _THIN, self._sizes[at], 0)
-        sums = np.array([_sums(self._places[at], line) for line in basis * self._roots]) * (sizes > 0)
+        sums = _sums(self._places[at], basis * self._roots) * (sizes > 0)
         squares = (sums**2 / (sizes + 1e-300)).sum(axis=2) - sums.sum(axis=2) ** 2 / (
             sizes.sum(axis=1) + 1e-300
         )
@@ -122,11 +122,12 @@ def _by_size(groups: list[NDArray], weights: NDArray) -> tuple[NDArray[np.uint8]
     return places, sizes
 
 
-def _sums(places: NDArray[np.uint8], values: NDArray) -> NDArray[np.float64]:
-    """Those of each column's largest groups."""
+def _sums(places: NDArray[np.uint8], lines: NDArray) -> NDArray[np.float64]:
+    """Each line's sums over each column's largest groups."""
     cells = Cells.of_columns(np.full(len(places), _MOST_GROUPS))
-    sums = cells.count(places, np.zeros(len(values), np.int32), values.astype(np.float64), 1)
-    return sums.reshape(len(places), _MOST_GROUPS + 1)[:, :-1]
+    labels = np.zeros(places.shape[1], np.int32)
+    sums = np.array([cells.count(places, labels, line, 1) for line in lines.astype(np.float64)])
+    return sums.reshape(len(lines), len(places), _MOST_GROUPS + 1)[..., :-1]
 
 
 def _components(are_tied: NDArray[np.bool_]) -> Iterator[NDArray[np.bool_]]:

@@ -14,7 +14,7 @@ from ..._errors import InputError
 from ..._saved import Saved
 from ..._table import ColumnOptions, Schema, Table, find_columns
 from ..loop import Run
-from ..method import Method
+from ..method import Method, check_total_count
 from ..mixture.families import Categorical, Family
 from ..mixture.families.coding import Coded, Coding
 from .ascent import ascend
@@ -28,7 +28,6 @@ from .search import best_of_starts
 
 TOLERANCE = 1e-5
 MAX_ITER = 5000
-_MOST_COUNTED = 1e25
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,10 +131,7 @@ class LatentMethod(Method):
             raise InputError(
                 "column_weights must be 0 or 1 here, since a likelihood counts each answer once."
             )
-        if table.weight > _MOST_COUNTED:  # EM holds shares of rows in single precision
-            raise InputError(
-                f"The counts add up to {table.weight:g} rows. If they are survey weights, say so."
-            )
+        check_total_count(table)
         covariates = used_among(schema, self.covariates, "covariate")
         indicators = [j for j in np.flatnonzero(weights).tolist() if j not in covariates]
         if not indicators:

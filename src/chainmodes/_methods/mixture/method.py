@@ -9,7 +9,7 @@ from ..._errors import InputError
 from ..._saved import Saved
 from ..._table import Rows, Schema, Table
 from ..loop import Run, converge
-from ..method import Method
+from ..method import Method, check_total_count
 from ..search import search_size
 from .association import by_association
 from .chance import beats_chance, margin
@@ -24,7 +24,6 @@ from .starts import Partitions
 from .structure import families_of, uncorrelated
 
 SEARCH_ROWS = 4096
-_MOST_COUNTED = 1e25
 _MOST_SMOOTHING = 1e6
 
 
@@ -96,8 +95,7 @@ class MixtureMethod(Method):
 
 def rows_for(table: Table, most_clusters: int, least: int = SEARCH_ROWS) -> Rows:
     """Those on which a search is made."""
-    if table.weight > _MOST_COUNTED:  # shares of rows are held in single precision
-        raise InputError(f"The counts add up to {table.weight:g} rows. If they are survey weights, say so.")
+    check_total_count(table)
     return SearchRows.of(table.observations(search_size(most_clusters, least)))
 
 

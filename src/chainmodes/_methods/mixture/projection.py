@@ -5,25 +5,23 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-Product = Callable[[NDArray], NDArray]
+from ..._table.rows import column_blocks
 
-_BLOCK = 32  # lines that stay in the cache
+Product = Callable[[NDArray], NDArray]
 
 
 def middle_ranks(cells: NDArray) -> NDArray[np.float32]:
     """How many known cells of its line lie below each, its ties counting half. A blank stays NaN."""
     ranks = np.empty(cells.shape, np.float32)
-    for first in range(0, len(cells), _BLOCK):
-        block = cells[first : first + _BLOCK]
+    for lines in column_blocks(*cells.shape):
+        block = cells[lines]
         # NumPy's fast sort turns back at a NaN.
         order = np.fmin(block, np.float32(np.inf)).argsort() + block.shape[1] * np.arange(len(block))[:, None]
         ordered, is_new = block.take(order), np.ones(block.shape, bool)
         np.not_equal(ordered[:, 1:], ordered[:, :-1], out=is_new[:, 1:])
         starts = np.flatnonzero(is_new)
         sizes = np.diff(starts, append=block.size)
-        ranks[first : first + _BLOCK].ravel()[order.ravel()] = (starts % block.shape[1] + sizes / 2).repeat(
-            sizes
-        )
+        ranks[lines].ravel()[order.ravel()] = (starts % block.shape[1] + sizes / 2).repeat(sizes)
     return np.where(cells == cells, ranks, np.nan)
 
 

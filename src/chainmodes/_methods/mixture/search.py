@@ -269,10 +269,8 @@ class Search:
             information = fit.centres.of_type(Categorical)[0].information(counts, whole).clip(1e-12)
             third = np.sort(information)[-3:][0]  # fewer than three columns cannot identify latent classes
             before, fit = fit, reweighted(fit, original.weights * np.sqrt(np.minimum(information / third, 1)))
-            if np.array_equal(
-                fit.statistics.counts, before.statistics.counts
-            ):  # so the next round is this one
-                break
+            if np.array_equal(fit.statistics.counts, before.statistics.counts):
+                break  # the next round would be this one again
         return self.finish(reweighted(fit, original.weights))
 
 
